@@ -1,0 +1,151 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
+)
+
+// Values of drift_engine.
+const (
+	EngineAuto   = "auto"
+	EngineClient = "client"
+	EngineServer = "server"
+)
+
+// Inspection asks whether a live object has drifted.
+type Inspection struct {
+	Request
+	Target cluster.Target
+	Live   manifest.Object
+	Engine string
+	Show   string
+	// Untouched is set if another provider's fingerprint of the object still holds.
+	Untouched bool
+}
+
+// Drift reports what applying the request again would change, or "". It sends a
+// dry run only when the live object gives cause, and returns the record to keep.
+func (a *Applier) Drift(ctx context.Context, in Inspection) (string, Record, error) {
+	switch {
+	case in.Live.Terminating():
+		return "the object is terminating, and will be created again once it is gone", in.Record, nil
+	case in.UID != "" && in.UID != in.Live.UID():
+		return "the object was deleted and created again by somebody else", in.Record, nil
+	case in.Target.APIVersion != in.Object.Ref().APIVersion:
+		return "", in.Record, nil // fields of two versions cannot be compared
+	}
+	notes.Hide(ctx, in.Secrets(), in.Object)
+	in.Previous = in.Object
+	w := prepare(ctx, in.Request, in.Target, in.Live)
+	suspects := w.suspects(in.Live)
+	changes := slices.DeleteFunc(slices.Clone(suspects), func(c drift.Change) bool { return slices.Contains(in.Record.Accepted, c.Digest()) })
+	shown, proven := w.sent, false
+	if in.Engine == EngineServer || in.Engine != EngineClient && len(changes) > 0 {
+		result, err := a.dryRun(ctx, w)
+		switch proven = err == nil; {
+		case proven:
+			changes, shown = w.confirmed(result, suspects), result
+		case ctx.Err() != nil:
+			return "", in.Record, err
+		case in.Engine == EngineServer:
+			notes.Warn(ctx, "Drift was checked without a dry run", "%s: the dry run failed, so the object was compared locally: %v", in.Target, a.explain(ctx, in.Request, err))
+		}
+	}
+	if !proven && !in.Record.Measured {
+		// With nothing to tell a default from an edit, report only the plain cases.
+		changes = slices.DeleteFunc(changes, func(c drift.Change) bool {
+			return c.Weak || in.Untouched && c.Want != nil && !in.Live.IsSecret()
+		})
+	}
+	_, lost := w.lastOverlay()
+	for _, at := range lost {
+		changes, shown = append(changes, drift.Change{Path: at, Want: manifest.Masked}), withLeaves(shown, []drift.Leaf{{Path: at, Value: manifest.Masked}})
+	}
+	if len(changes) == 0 && (proven || len(suspects) == 0) {
+		in.Record.Accepted, in.Record.Measured = w.digests(suspects), true
+	}
+	style := drift.Style{Show: in.Show, Mask: in.Secrets()}
+	return style.Report(changes, shown, in.Live, ClientSideManager, legacyManager, in.Record.Manager), in.Record, nil
+}
+
+// dryRun returns what the write would make of the object if it met no conflict.
+func (a *Applier) dryRun(ctx context.Context, w write) (result manifest.Object, err error) {
+	w.ForceConflicts, w.pinned = true, false
+	err = a.Client.Retry(ctx, func() error {
+		if result, err = a.send(ctx, w, true); isWebhookDown(err) || apierrors.IsNotFound(err) {
+			return cluster.Final(err)
+		}
+		return err
+	})
+	return result, err
+}
+
+func isWebhookDown(err error) bool {
+	return strings.Contains(cluster.Status(err).Message, "failed calling webhook")
+}
+
+// confirmed returns what a dry run changed, less what the manifest gave no cause
+// for: a webhook that stamps every update would otherwise be drift for ever.
+func (w write) confirmed(result manifest.Object, suspects []drift.Change) []drift.Change {
+	var places []manifest.Path
+	for _, suspect := range suspects {
+		places = append(places, suspect.Path)
+		places = append(places, suspect.Path.Find(w.live)...)
+		places = append(places, suspect.Path.Find(result)...)
+	}
+	return slices.DeleteFunc(drift.Diff(result, w.live), func(change drift.Change) bool {
+		return !slices.ContainsFunc(slices.Concat([]manifest.Path{change.Path}, change.Path.Find(w.live), change.Path.Find(result)), func(at manifest.Path) bool {
+			return slices.ContainsFunc(places, at.Overlaps)
+		})
+	})
+}
+
+// Rehearse has the server check a request without acting on it. What cannot be
+// checked yet, for want of a cluster, a kind or a namespace, passes.
+func (a *Applier) Rehearse(ctx context.Context, r Request) error {
+	notes.Hide(ctx, r.Secrets(), r.Object, r.Previous, r.Overlay)
+	var w write
+	err := a.Client.Retry(ctx, func() error {
+		target, err := a.Client.Resolve(ctx, r.Object.Ref())
+		var live manifest.Object
+		if err == nil {
+			live, err = a.Client.Get(ctx, target)
+		}
+		if err == nil && !live.Terminating() {
+			w = prepare(ctx, r, target, live)
+			_, err = a.send(ctx, w, true)
+		}
+		// Only an object that exists shows that a cluster is there to wait for.
+		if cluster.IsMissing(err) || r.UID == "" && cluster.Status(err).Code == 0 || isWebhookDown(err) {
+			return nil
+		}
+		return err
+	})
+	if err == nil {
+		return nil
+	}
+	if immutableFields(err) != nil {
+		// Deleting the object helps only if the new one would be accepted.
+		fresh := prepare(ctx, r, w.target, nil)
+		_, refusal := a.Client.Create(ctx, w.target, fresh.sent, cluster.Write{Manager: ClientSideManager, Validation: r.Validation, DryRun: true})
+		if apierrors.IsInvalid(refusal) && !strings.Contains(refusal.Error(), "already allocated") {
+			err = refusal
+		}
+	}
+	return a.explain(ctx, r, err)
+}
+
+// IsImmutable reports whether err refuses an update that only a new object can have.
+func IsImmutable(err error) bool {
+	_, ok := errors.AsType[immutableError](err)
+	return ok
+}

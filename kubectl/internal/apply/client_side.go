@@ -1,0 +1,153 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+)
+
+// ClientSideManager is the field manager of client-side apply.
+const ClientSideManager = "terraform-provider-kubectl"
+
+// annotate returns o with its last-applied annotation set, or without one if
+// value is "".
+func annotate(o manifest.Object, value string) manifest.Object {
+	out, annotations := o.WithMetadata("uid", ""), map[string]any{}
+	maps.Copy(annotations, o.Map("metadata", "annotations"))
+	if value != "" {
+		annotations[manifest.LastApplied] = value
+	}
+	out.Map("metadata")["annotations"] = annotations
+	return out
+}
+
+// lastApplied renders the annotation byte for byte as kubectl does.
+func lastApplied(want manifest.Object) string {
+	return string(manifest.JSON(annotate(want, ""))) + "\n"
+}
+
+// annotated returns the manifest in live's last-applied annotation, or nil.
+func annotated(live manifest.Object) manifest.Object {
+	var applied map[string]any
+	if json.Unmarshal([]byte(live.Str("metadata", "annotations", manifest.LastApplied)), &applied) != nil || applied == nil {
+		return nil
+	}
+	return manifest.Object(applied).Stored()
+}
+
+func (a *Applier) clientSide(ctx context.Context, w write, dryRun bool) (manifest.Object, error) {
+	options := cluster.Write{Manager: ClientSideManager, Validation: w.Validation, DryRun: dryRun}
+	// The annotation records want, not sent: it must not hold the overlay.
+	modified := annotate(w.sent, lastApplied(w.want))
+	if w.live == nil {
+		return a.Client.Create(ctx, w.target, modified, options)
+	}
+	kind, patch, err := w.threeWayPatch(modified)
+	if err != nil {
+		return nil, err
+	}
+	if len(patch) == 0 && !dryRun {
+		return w.live, nil
+	}
+	if w.pinned || patch.Field("metadata", "finalizers") != nil {
+		patch = patch.WithMetadata("resourceVersion", w.live.ResourceVersion())
+	}
+	return a.Client.Patch(ctx, w.target, kind, manifest.JSON(patch), options)
+}
+
+// original returns what was applied last, whose fields are pruned if the new
+// manifest lacks them.
+func (w write) original() manifest.Object {
+	original := annotated(w.live)
+	if original == nil || w.Record.ServerSide && w.previous != nil {
+		original = w.previous
+	}
+	if original == nil {
+		original = w.want
+	}
+	kept, _ := w.lastOverlay()
+	// With the annotation on both sides, no patch can erase all annotations.
+	original = annotate(withLeaves(original, kept), "{}").WithMetadata("namespace", w.target.Namespace)
+	original["apiVersion"] = w.target.APIVersion
+	return original
+}
+
+// threeWayPatch computes what kubectl apply would send.
+func (w write) threeWayPatch(modified manifest.Object) (kind types.PatchType, patch manifest.Object, err error) {
+	original := w.original()
+	// Dropping the last label would otherwise erase those of others too.
+	if original.Map("metadata", "labels") != nil && modified.Map("metadata", "labels") == nil {
+		modified.Map("metadata")["labels"] = map[string]any{}
+	}
+	var text []byte
+	if goType := drift.GoType(w.target.Ref); goType != nil {
+		keepFinalizers(original, modified, nil)
+		kind = types.StrategicMergePatchType
+		text, err = strategicpatch.CreateThreeWayMergePatch(manifest.JSON(original), manifest.JSON(modified), manifest.JSON(w.live),
+			lenient{strategicpatch.PatchMetaFromStruct{T: goType}}, true)
+	} else {
+		keepFinalizers(original, modified, w.live)
+		kind = types.MergePatchType
+		text, err = jsonmergepatch.CreateThreeWayJSONMergePatch(manifest.JSON(original), manifest.JSON(modified), manifest.JSON(w.live))
+	}
+	var fields map[string]any
+	if err != nil || json.Unmarshal(text, &fields) != nil {
+		// The library's message quotes the objects.
+		return kind, nil, errors.New("the manifest cannot be merged with the live object\nCheck that each element of a list such as containers, env or ports has its name or port, or set server_side_apply = true.")
+	}
+	return kind, fields, nil
+}
+
+// keepFinalizers stops a patch from stripping the finalizers of controllers, as
+// one that erases the list would, or for a custom resource one that replaces it.
+func keepFinalizers(original, modified, replacedIn manifest.Object) {
+	ours, wanted := original.List("metadata", "finalizers"), modified.List("metadata", "finalizers")
+	if ours == nil && wanted == nil {
+		return
+	}
+	finalizers := append([]any{}, wanted...)
+	for _, finalizer := range replacedIn.List("metadata", "finalizers") {
+		is := func(other any) bool { return manifest.Equal(other, finalizer) }
+		if !slices.ContainsFunc(ours, is) && !slices.ContainsFunc(wanted, is) {
+			finalizers = append(finalizers, finalizer)
+		}
+	}
+	modified.Map("metadata")["finalizers"] = finalizers
+}
+
+// lenient merges a field that our Go types lack, a typo or a newer server's, as
+// plain JSON. The library would refuse the whole object.
+type lenient struct {
+	known strategicpatch.LookupPatchMeta
+}
+
+func (l lenient) Name() string { return "" }
+
+func (l lenient) LookupPatchMetadataForStruct(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+	return l.lookup(key, strategicpatch.LookupPatchMeta.LookupPatchMetadataForStruct)
+}
+
+func (l lenient) LookupPatchMetadataForSlice(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+	return l.lookup(key, strategicpatch.LookupPatchMeta.LookupPatchMetadataForSlice)
+}
+
+type lookup func(strategicpatch.LookupPatchMeta, string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error)
+
+func (l lenient) lookup(key string, find lookup) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
+	if l.known != nil {
+		if child, meta, err := find(l.known, key); err == nil {
+			return lenient{child}, meta, nil
+		}
+	}
+	return lenient{}, strategicpatch.PatchMeta{}, nil
+}

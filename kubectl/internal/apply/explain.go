@@ -1,0 +1,98 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
+)
+
+// immutableError is an update that the server refuses only because the object exists.
+type immutableError struct{ fields []string }
+
+func (e immutableError) Error() string {
+	return fmt.Sprintf("%s cannot be changed: the field is immutable\nUndo the change, or set replace_on_immutable_change = true to delete the object and create it again.",
+		manifest.Enumerate(e.fields, ", ", 5))
+}
+
+var (
+	quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	// immutableWording covers the built-in kinds, and the usual validation rules of CRDs.
+	immutableWording = regexp.MustCompile(`(?i)\bimmutable\b|may not change|cannot change|(may not|cannot|can't) be (changed|modified|updated)|updates to .* (are|is) forbidden|self == oldSelf`)
+)
+
+// immutableFields returns the fields of a refusal whose every cause is
+// immutability. Any other cause is a mistake that a new object would repeat.
+func immutableFields(err error) []string {
+	var fields []string
+	for _, cause := range cluster.Status(err).Details.Causes {
+		if !apierrors.IsInvalid(err) || !immutableWording.MatchString(quoted.ReplaceAllString(cause.Message, "")) {
+			return nil
+		}
+		if !slices.Contains(fields, cause.Field) {
+			fields = append(fields, cause.Field)
+		}
+	}
+	return fields
+}
+
+// explain words a failed write: its cause on the first line, then the way out.
+func (a *Applier) explain(ctx context.Context, r Request, err error) error {
+	status := cluster.Status(err)
+	switch {
+	case errors.Is(err, cluster.ErrKindNotServed):
+		return errors.New(strings.Replace(a.Client.ExplainKind(ctx, r.Object.Ref()), ": ", "\nTo fix it: ", 1))
+	case apierrors.IsNotFound(err) && cluster.IsMissing(err):
+		return fmt.Errorf("the namespace %q does not exist\nCreate it. If this run does, add depends_on for that, or put both in a kubectl_bundle.", status.Details.Name)
+	case conflicts(err) != nil:
+		var fields []string
+		for _, c := range conflicts(err) {
+			fields = append(fields, fmt.Sprintf("%s is managed by %q", strings.TrimPrefix(c.field, "."), c.manager))
+		}
+		return fmt.Errorf("field conflict: %s\nSet force_conflicts = true to take the fields, or leave them to their manager: list them in ignore_fields, or remove them from the manifest.",
+			manifest.Enumerate(fields, ", ", 10))
+	case immutableFields(err) != nil:
+		return immutableError{immutableFields(err)}
+	case apierrors.IsInvalid(err) && len(status.Details.Causes) > 0:
+		var causes []string
+		for _, cause := range status.Details.Causes {
+			causes = append(causes, describeCause(ctx, cause, r.Secrets().Hides(r.Object)))
+		}
+		return fmt.Errorf("%s\nThe server refused the object as invalid. Correct the manifest.", manifest.Enumerate(causes, "; ", 4))
+	case apierrors.IsBadRequest(err) && !strings.Contains(status.Message, "admission webhook"), strings.Contains(status.Message, "typed patch object"):
+		return fmt.Errorf("%s\nCorrect the manifest: check the field's name, indentation and type (a string that looks like a number needs quotes).", notes.Shorten(ctx, status.Message, 1200))
+	}
+	return Advise(err)
+}
+
+// Advise adds the way out to failures that any request can meet.
+func Advise(err error) error {
+	switch message := cluster.Status(err).Message; {
+	case isWebhookDown(err):
+		return fmt.Errorf("%w\nCheck that the webhook's pods are ready. If this run installs them, add depends_on for that, or raise apply_retry_count.", err)
+	case apierrors.IsForbidden(err) && strings.Contains(message, " cannot "):
+		return fmt.Errorf("%w\nGrant that permission, or check that the provider uses the right credentials. If access is still being set up, raise apply_retry_count.", err)
+	}
+	return err
+}
+
+// rejectedValue matches the value that a cause quotes. It may be the whole object.
+var rejectedValue = regexp.MustCompile(`(?s)^((?:Invalid|Unsupported|Duplicate) value|Not found): (?:"(?:[^"\\]|\\.)*"|.*[\]}]|[^:]*)(: |$)`)
+
+func describeCause(ctx context.Context, cause metav1.StatusCause, hasSecrets bool) string {
+	const longest = 300
+	message := cause.Message
+	if hasSecrets || len(message) > longest {
+		message = rejectedValue.ReplaceAllString(message, "$1$2")
+	}
+	return cause.Field + ": " + notes.Shorten(ctx, message, longest)
+}

@@ -1,0 +1,119 @@
+package apply
+
+import (
+	"context"
+	"slices"
+
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
+)
+
+// write is a request worked out against one version of the live object. Apply,
+// the drift check and the check at plan all start from it, and so agree.
+type write struct {
+	Request
+	target cluster.Target
+	live   manifest.Object // nil if there is none
+
+	want     manifest.Object // the manifest as the server stores it
+	previous manifest.Object // likewise, or nil
+	sent     manifest.Object // want, with the overlay and with ignored fields protected
+	overlay  []manifest.Path
+	edited   []manifest.Path // ignored fields that the user changed
+	pinned   bool            // sent holds values of this version of live
+
+	serverSide bool
+}
+
+func prepare(ctx context.Context, r Request, target cluster.Target, live manifest.Object) write {
+	notes.Hide(ctx, r.Secrets(), live)
+	w := write{Request: r, target: target, live: live}
+	w.want = r.Object.Stored().WithMetadata("namespace", target.Namespace)
+	if r.Previous != nil {
+		w.previous = r.Previous.Stored().WithMetadata("namespace", target.Namespace)
+	}
+	w.serverSide = r.ServerSide || !fitsAnnotation(w.want, live)
+	w.sent = w.want
+	if live != nil {
+		base := w.previous
+		if base == nil {
+			base = w.want // nothing counts as edited
+		}
+		protection := drift.Protect(w.want, base, live, r.Ignore)
+		w.sent, w.edited, w.pinned = protection.Object, protection.Edited, protection.Borrowed
+	}
+	w.addOverlay()
+	return w
+}
+
+// fitsAnnotation reports whether client-side apply has room to record want.
+func fitsAnnotation(want, live manifest.Object) bool {
+	others := map[string]int{}
+	for _, object := range []manifest.Object{live, want} {
+		for name, value := range object.Map("metadata", "annotations") {
+			others[name] = len(manifest.Text(value))
+		}
+	}
+	others[manifest.LastApplied] = len(lastApplied(want))
+	size := 0
+	for name, length := range others {
+		size += len(name) + length
+	}
+	return size <= apivalidation.TotalAnnotationSizeLimitB
+}
+
+// ignores reports whether a field is, or lies within, an ignored one.
+func (w write) ignores(at manifest.Path, live manifest.Object) bool {
+	for _, place := range at.Find(live) {
+		for _, pattern := range w.Ignore {
+			if live.IsSecret() {
+				pattern = pattern.Stored()
+			}
+			if slices.ContainsFunc(pattern.Find(live), place.HasPrefix) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// suspects returns the fields that this write could change in live.
+func (w write) suspects(live manifest.Object) []drift.Change {
+	changes := drift.Compare(w.sent, live, w.serverSide)
+	if w.serverSide {
+		changes = append(changes, drift.Released(w.FieldManager, w.sent, live)...)
+	} else if applied := annotated(live); applied != nil {
+		changes = append(changes, drift.Dropped(applied, w.sent, live)...)
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(changes, func(change drift.Change) bool {
+		repeated := seen[change.Path.String()]
+		seen[change.Path.String()] = true
+		return repeated || w.ignores(change.Path, live)
+	})
+}
+
+// record describes the write, given the server's reply. Whatever still differs
+// then is the server's doing, and is no drift as long as it stays so.
+func (w write) record(reply manifest.Object) Record {
+	record := Record{ServerSide: w.serverSide, Manager: w.Record.Manager, Overlay: w.overlay, Measured: true}
+	if w.serverSide {
+		record.Manager = w.FieldManager
+	}
+	record.Accepted = w.digests(w.suspects(reply))
+	return record
+}
+
+func (w write) digests(changes []drift.Change) []string {
+	var digests []string
+	for _, change := range changes {
+		if !slices.ContainsFunc(w.overlay, change.Path.HasPrefix) { // not even a hash of these may be stored
+			digests = append(digests, change.Digest())
+		}
+	}
+	return digests
+}

@@ -1,0 +1,228 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
+)
+
+// Target is a reference that the cluster can serve. Its namespace is the real
+// one: empty for a cluster-scoped kind, and never empty otherwise.
+type Target struct {
+	manifest.Ref
+	Resource string
+}
+
+func apiPath(apiVersion string) string {
+	if strings.Contains(apiVersion, "/") {
+		return "/apis/" + apiVersion
+	}
+	return "/api/" + apiVersion
+}
+
+func (t Target) collection() string {
+	if t.Namespace == "" {
+		return apiPath(t.APIVersion) + "/" + t.Resource
+	}
+	return apiPath(t.APIVersion) + "/namespaces/" + t.Namespace + "/" + t.Resource
+}
+
+func (t Target) path() string { return t.collection() + "/" + t.Name }
+
+// ErrKindNotServed means that the server does not serve a kind in the API
+// version asked for. It proves nothing about the kind's objects.
+var ErrKindNotServed = errors.New("the cluster does not serve this kind")
+
+// ErrKindAbsent means that no version of a kind exists, and so none of its objects.
+var ErrKindAbsent = errors.New("the cluster has no such kind")
+
+// shared runs fetch once for all concurrent callers with the same key. It
+// outlives a caller that gives up, since the others still wait for it.
+func shared[T any](ctx context.Context, c *Client, key string, fetch func(context.Context) (T, error)) (T, error) {
+	select {
+	case result := <-c.flights.DoChan(key, func() (any, error) { return fetch(context.WithoutCancel(ctx)) }):
+		value, _ := result.Val.(T)
+		return value, result.Err
+	case <-ctx.Done():
+		var zero T
+		return zero, context.Cause(ctx)
+	}
+}
+
+// resource finds the first resource of one API version that fits. Only a hit is
+// answered from memory: a kind that was missing may have been installed since.
+func (c *Client) resource(ctx context.Context, apiVersion string, fits func(metav1.APIResource) bool) (metav1.APIResource, error) {
+	isWanted := func(r metav1.APIResource) bool { return !strings.Contains(r.Name, "/") && fits(r) }
+	c.mu.Lock()
+	resources := c.kinds[apiVersion]
+	c.mu.Unlock()
+	if i := slices.IndexFunc(resources, isWanted); i >= 0 {
+		return resources[i], nil
+	}
+	resources, err := shared(ctx, c, apiVersion, func(ctx context.Context) ([]metav1.APIResource, error) {
+		var list metav1.APIResourceList
+		err := c.do(ctx, request{verb: "GET", path: apiPath(apiVersion), timeout: c.settings.discoveryTimeout}, &list)
+		if err != nil && !apierrors.IsNotFound(err) {
+			return nil, err
+		}
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.kinds[apiVersion] = list.APIResources
+		return list.APIResources, nil
+	})
+	if i := slices.IndexFunc(resources, isWanted); i >= 0 {
+		return resources[i], nil
+	}
+	if apierrors.IsServiceUnavailable(err) {
+		err = fmt.Errorf("the API %s is unavailable (%w): check `kubectl get apiservices`", apiVersion, err)
+	}
+	return metav1.APIResource{}, cmp.Or(err, Missing(ErrKindNotServed))
+}
+
+// Resolve maps a reference to its resource, in exactly the API version it names.
+func (c *Client) Resolve(ctx context.Context, ref manifest.Ref) (Target, error) {
+	resource, err := c.resource(ctx, ref.APIVersion, func(r metav1.APIResource) bool { return r.Kind == ref.Kind })
+	if ref.Namespace = cmp.Or(ref.Namespace, manifest.DefaultNamespace); !resource.Namespaced {
+		ref.Namespace = ""
+	}
+	return Target{ref, resource.Name}, err
+}
+
+// KindOf returns the kind whose plural in an ID, or in a URL, is the given one.
+func (c *Client) KindOf(ctx context.Context, apiVersion, plural string) (kind string, err error) {
+	err = c.Retry(ctx, func() error {
+		resource, err := c.resource(ctx, apiVersion, func(r metav1.APIResource) bool { return manifest.IDPlural(r.Kind) == plural || r.Name == plural })
+		if kind = resource.Kind; IsMissing(err) {
+			return Final(fmt.Errorf("the cluster has no %s in %s: check the ID with `kubectl api-resources`", plural, apiVersion))
+		}
+		return err
+	})
+	return kind, err
+}
+
+// checkServed turns a 404 for a whole resource into ErrKindNotServed, and
+// forgets the discovery result that led to it.
+func (c *Client) checkServed(t Target, err error) error {
+	if !apierrors.IsNotFound(err) || isAbsent(err) {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.kinds, t.APIVersion)
+	return Missing(ErrKindNotServed)
+}
+
+// otherVersions returns the API versions besides ref's that serve its kind.
+func (c *Client) otherVersions(ctx context.Context, ref manifest.Ref) ([]Target, error) {
+	groups, err := shared(ctx, c, "/apis", func(ctx context.Context) (list metav1.APIGroupList, err error) {
+		err = c.do(ctx, request{verb: "GET", path: "/apis", timeout: c.settings.discoveryTimeout}, &list)
+		return list, err
+	})
+	if apierrors.IsNotFound(err) || err == nil && len(groups.Groups) == 0 {
+		return nil, errors.New("the server lists no API groups: check that the provider points at an API server")
+	} else if err != nil {
+		return nil, err
+	}
+	var targets []Target
+	core := metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{GroupVersion: "v1"}}}
+	for _, group := range append(slices.Clip(groups.Groups), core) {
+		if group.Name != ref.GroupKind().Group {
+			continue
+		}
+		for _, served := range group.Versions { // the preferred one is first
+			other := ref
+			other.APIVersion = served.GroupVersion
+			if target, err := c.Resolve(ctx, other); err == nil {
+				targets = append(targets, target)
+			} else if !IsMissing(err) {
+				return nil, err
+			}
+		}
+	}
+	return targets, nil
+}
+
+// Locate maps a reference to an object that may exist already. If its API
+// version is not served, another is used. ErrKindAbsent is proof of absence.
+func (c *Client) Locate(ctx context.Context, ref manifest.Ref) (Target, error) {
+	target, err := c.Resolve(ctx, ref)
+	if !IsMissing(err) {
+		return target, err
+	}
+	others, err := c.otherVersions(ctx, ref)
+	if err != nil {
+		return target, err
+	}
+	if len(others) > 0 {
+		if used := others[0].APIVersion; used != ref.APIVersion {
+			notes.Warn(ctx, "API version no longer served", "%s: the cluster does not serve %s, so the object was reached through %s. Change its apiVersion.", ref, ref.APIVersion, used)
+		}
+		return others[0], nil
+	}
+	crd, err := c.definition(ctx, ref)
+	switch {
+	case err != nil:
+		return target, err
+	case crd != nil && !crd.Terminating():
+		return target, Missing(fmt.Errorf("%w: %s", ErrKindNotServed, explainCRD(crd, ref)))
+	}
+	return target, ErrKindAbsent
+}
+
+// With runs use on the object's target, with retries. It returns ErrKindAbsent
+// if there is no such kind.
+func (c *Client) With(ctx context.Context, ref manifest.Ref, use func(Target) error) error {
+	attempt := func() error {
+		target, err := c.Locate(ctx, ref)
+		if err != nil {
+			return err
+		}
+		return use(target)
+	}
+	return c.Retry(ctx, func() error {
+		if err := attempt(); !errors.Is(err, ErrKindNotServed) {
+			return err
+		}
+		return attempt() // discovery was out of date, and has been forgotten
+	})
+}
+
+// Find returns an object, or nil if it or its whole kind is proven absent.
+func (c *Client) Find(ctx context.Context, ref manifest.Ref) (target Target, object manifest.Object, err error) {
+	err = c.With(ctx, ref, func(t Target) (err error) {
+		target = t
+		object, err = c.Get(ctx, t)
+		return err
+	})
+	if errors.Is(err, ErrKindAbsent) {
+		return target, nil, nil
+	}
+	return target, object, err
+}
+
+// ExplainKind says why a kind is not served, and what to do about it.
+func (c *Client) ExplainKind(ctx context.Context, ref manifest.Ref) string {
+	if others, _ := c.otherVersions(ctx, ref); len(others) > 0 && others[0].APIVersion != ref.APIVersion {
+		return fmt.Sprintf("the cluster does not serve %s in %s: change apiVersion to %s", ref.Kind, ref.APIVersion, others[0].APIVersion)
+	}
+	if crd, _ := c.definition(ctx, ref); crd != nil {
+		return explainCRD(crd, ref)
+	}
+	text := fmt.Sprintf("the cluster has no kind %s in %s", ref.Kind, ref.APIVersion)
+	similar, err := c.resource(ctx, ref.APIVersion, func(r metav1.APIResource) bool {
+		return strings.EqualFold(r.Kind, ref.Kind) || strings.EqualFold(r.Name, ref.Kind)
+	})
+	if err == nil {
+		return fmt.Sprintf("%s: did you mean %s?", text, similar.Kind)
+	}
+	return text + ": check kind and apiVersion against `kubectl api-resources`. If this run installs its CRD, add depends_on for that, or put both in a kubectl_bundle"
+}

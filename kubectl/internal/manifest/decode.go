@@ -1,0 +1,275 @@
+package manifest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v2"
+	yamlnode "go.yaml.in/yaml/v3"
+)
+
+// remark is something to say about the line that lies offset lines into a text.
+type remark struct {
+	offset int
+	text   string
+}
+
+type decoded struct {
+	value   any
+	text    string
+	offset  int // lines before it
+	size    int // bytes, with aliases expanded
+	repeats []remark
+}
+
+var (
+	tooLarge = fmt.Sprintf("the document is over the limit of %d MiB once its aliases are expanded: split it", MaxDocument>>20)
+	tooDeep  = fmt.Sprintf("the document is nested deeper than the limit of %d levels: flatten it", MaxDepth)
+)
+
+// decode reads the text between two document markers: one YAML document, or
+// any number of JSON objects. JSON goes first because YAML 1.1, which kubectl
+// reads, lacks some of its escapes.
+func decode(body string) ([]decoded, *remark) {
+	values := decodeJSON(body)
+	if values == nil {
+		value, problem := decodeYAML(body)
+		if problem != nil {
+			return nil, problem
+		}
+		values = []decoded{value}
+	}
+	for i := range values {
+		var c converter
+		value, err := c.convert(values[i].value, 1)
+		if err != nil {
+			return nil, &remark{values[i].offset, err.Error()}
+		}
+		values[i].value, values[i].size = value, c.size
+	}
+	return values, nil
+}
+
+// decodeJSON returns nil if body is not wholly JSON.
+func decodeJSON(body string) []decoded {
+	if !strings.HasPrefix(strings.TrimSpace(body), "{") {
+		return nil
+	}
+	var values []decoded
+	decoder := json.NewDecoder(strings.NewReader(body))
+	decoder.UseNumber()
+	for start, lines := 0, 0; ; {
+		var value any
+		if err := decoder.Decode(&value); err != nil {
+			if rest, _ := skipPreamble(body[start:]); rest == "" {
+				return values
+			}
+			return nil
+		}
+		written := body[start:decoder.InputOffset()]
+		text := strings.TrimSpace(written)
+		start, lines = start+len(written), lines+strings.Count(written, "\n")
+		one := decoded{value: value, text: text, offset: lines - strings.Count(text, "\n")}
+		if len(text) <= MaxDocument && countKeys(value) != countJSONKeys(text) {
+			one.repeats = repeatedKeys(text)
+		}
+		values = append(values, one)
+	}
+}
+
+// countJSONKeys counts the colons outside strings. If the decoded value has
+// fewer keys than that, one was repeated.
+func countJSONKeys(text string) int {
+	keys, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch {
+		case text[i] == '\\':
+			i++
+		case text[i] == '"':
+			quoted = !quoted
+		case text[i] == ':' && !quoted:
+			keys++
+		}
+	}
+	return keys
+}
+
+func countKeys(value any) int {
+	keys := 0
+	switch value := value.(type) {
+	case map[string]any:
+		for _, child := range value {
+			keys += 1 + countKeys(child)
+		}
+	case []any:
+		for _, child := range value {
+			keys += countKeys(child)
+		}
+	}
+	return keys
+}
+
+func decodeYAML(body string) (decoded, *remark) {
+	if len(body) > 2*MaxDocument { // no amount of comment explains this; spare the parse
+		return decoded{}, &remark{text: tooLarge}
+	}
+	var result decoded
+	decoder := yaml.NewDecoder(strings.NewReader(body))
+	decoder.SetStrict(true)
+	err := decoder.Decode(&result.value)
+	if _, repeated := errors.AsType[*yaml.TypeError](err); repeated {
+		// Strict mode keeps the first of two values, and kubectl the last.
+		result = decoded{repeats: repeatedKeys(body)}
+		decoder = yaml.NewDecoder(strings.NewReader(body))
+		err = decoder.Decode(&result.value)
+	}
+	if err == nil {
+		// The parser stops quietly at a line that is indented less than the first.
+		if err = decoder.Decode(new(any)); err == nil {
+			return result, &remark{text: "a second document starts after an unusual line ending: save the file with LF or CRLF"}
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return result, nil
+	}
+	return result, explainYAML(err)
+}
+
+var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?((?:did not|could not|found|mapping|block|control|invalid (?:leading|trailing|Unicode|length))[^\n]*)$`)
+
+// explainYAML passes on the scanner's messages, which are fixed text. The
+// decoder's quote the input, which may be a secret, so they are replaced.
+func explainYAML(err error) *remark {
+	message := err.Error()
+	if part := syntaxError.FindStringSubmatch(message); part != nil {
+		line, _ := strconv.Atoi(part[1])
+		if !strings.HasPrefix(part[2], "did not find expected") || strings.Contains(part[2], "expected comment") {
+			line-- // the scanner counts from 1, the parser from 0
+		}
+		return &remark{max(line, 0), "invalid YAML, " + part[2] + ": check the indentation (spaces, no tabs) and the quotes near this line"}
+	}
+	switch {
+	case strings.HasPrefix(message, "yaml: unknown anchor"):
+		return &remark{text: "this document has an alias with no anchor: put a value that starts with * in quotes"}
+	case strings.HasPrefix(message, "yaml: invalid map key"):
+		return &remark{text: "this document uses a map or list as a key: render {{ placeholders }} first, or put them in quotes"}
+	case strings.HasSuffix(message, "excessive aliasing"), strings.HasSuffix(message, "contains itself"):
+		return &remark{text: tooLarge}
+	case strings.Contains(message, "exceeded max depth"):
+		return &remark{text: tooDeep}
+	}
+	return &remark{text: "this document has a value that does not fit its !!tag or << merge: correct it, or put the value in quotes"}
+}
+
+// repeatedKeys finds the keys that a map spells out twice. Overriding a key
+// that came from a << merge is no repeat.
+func repeatedKeys(body string) []remark {
+	var root yamlnode.Node
+	if yamlnode.Unmarshal([]byte(body), &root) != nil {
+		return []remark{{text: "a key in this document is repeated, and its last value wins: remove the others"}}
+	}
+	var repeats []remark
+	var visit func(*yamlnode.Node)
+	visit = func(node *yamlnode.Node) {
+		seen := map[string]bool{}
+		for i, child := range node.Content {
+			if node.Kind == yamlnode.MappingNode && i%2 == 0 && child.Value != "<<" {
+				if seen[child.Value] {
+					repeats = append(repeats, remark{child.Line - 1, fmt.Sprintf(
+						"the key %q is repeated, and its last value wins: remove one, or add the --- that is missing between two documents", child.Value)})
+				}
+				seen[child.Value] = true
+			}
+			visit(child)
+		}
+	}
+	visit(&root)
+	return repeats
+}
+
+// converter turns a parser's output into decoded JSON, with whole numbers as
+// int64. It stops at the limits before an alias can multiply anything.
+type converter struct{ size int }
+
+func (c *converter) convert(value any, depth int) (any, error) {
+	c.size++
+	if text, ok := value.(string); ok {
+		c.size += len(text)
+	}
+	if c.size > MaxDocument {
+		return nil, errors.New(tooLarge)
+	}
+	switch value := value.(type) {
+	case map[any]any:
+		return convertMap(c, value, depth)
+	case map[string]any:
+		return convertMap(c, value, depth)
+	case []any:
+		if depth > MaxDepth {
+			return nil, errors.New(tooDeep)
+		}
+		list := make([]any, len(value))
+		for i, item := range value {
+			var err error
+			if list[i], err = c.convert(item, depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return list, nil
+	}
+	return convertScalar(value)
+}
+
+func convertMap[K comparable](c *converter, from map[K]any, depth int) (any, error) {
+	if depth > MaxDepth {
+		return nil, errors.New(tooDeep)
+	}
+	to := make(map[string]any, len(from))
+	for key, value := range from {
+		name, err := c.convert(key, depth)
+		if err != nil {
+			return nil, err
+		}
+		if _, taken := to[Text(name)]; taken || name == nil {
+			return nil, errors.New("this document has a key that is null, or two that read as the same text: put them in quotes")
+		}
+		if to[Text(name)], err = c.convert(value, depth+1); err != nil {
+			return nil, err
+		}
+	}
+	return to, nil
+}
+
+func convertScalar(value any) (any, error) {
+	switch value := value.(type) {
+	case string:
+		return strings.ToValidUTF8(value, "\ufffd"), nil // !!binary may hold any bytes
+	case int:
+		return int64(value), nil
+	case uint64:
+		return float64(value), nil
+	case time.Time:
+		return value.Format(time.RFC3339Nano), nil
+	case json.Number:
+		if n, err := value.Int64(); err == nil {
+			return n, nil
+		}
+		f, _ := value.Float64() // out of range gives an infinity, refused below
+		return convertScalar(f)
+	case float64:
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return nil, errors.New("this document has a number that JSON cannot hold (.inf, .nan): put it in quotes")
+		}
+		if value == math.Trunc(value) && math.Abs(value) < math.MaxInt64 {
+			return int64(value), nil
+		}
+	}
+	return value, nil
+}

@@ -1,0 +1,136 @@
+package kubectl
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/go-cty/cty/msgpack"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+)
+
+// sdkServer adds to the SDK's server what a schema.Resource has no place for:
+// private state, plans that can warn, and moves from other providers.
+type sdkServer struct {
+	*schema.GRPCProviderServer
+	provider *schema.Provider
+	types    map[string]func() cty.Type
+}
+
+func newSDKServer(version string) *sdkServer {
+	provider := newProvider(version)
+	s := &sdkServer{schema.NewGRPCProviderServer(provider), provider, map[string]func() cty.Type{}}
+	for name, resource := range provider.ResourcesMap {
+		s.types[name] = sync.OnceValue(func() cty.Type { return resource.CoreConfigSchema().ImpliedType() })
+	}
+	return s
+}
+
+// session returns nil until the provider is configured.
+func (s *sdkServer) session() *session {
+	current, _ := s.provider.Meta().(*session)
+	return current
+}
+
+// GetProviderSchema describes the timeouts, which the SDK leaves blank.
+func (s *sdkServer) GetProviderSchema(ctx context.Context, req *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
+	resp, err := s.GRPCProviderServer.GetProviderSchema(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	describe := func(schemas map[string]*tfprotov5.Schema, fallback time.Duration) {
+		for _, described := range schemas {
+			for _, block := range described.Block.BlockTypes {
+				if block.TypeName != "timeouts" {
+					continue
+				}
+				block.Block.Description = timeoutsDescription
+				for _, attribute := range block.Block.Attributes {
+					attribute.Description = describeTimeout(attribute.Name, fallback)
+				}
+			}
+		}
+	}
+	describe(resp.ResourceSchemas, defaultTimeout)
+	describe(resp.DataSourceSchemas, defaultReadTimeout)
+	return resp, nil
+}
+
+// ValidateDataSourceConfig does for data sources what validateResource does for resources.
+func (s *sdkServer) ValidateDataSourceConfig(ctx context.Context, req *tfprotov5.ValidateDataSourceConfigRequest) (*tfprotov5.ValidateDataSourceConfigResponse, error) {
+	resp, err := s.GRPCProviderServer.ValidateDataSourceConfig(ctx, req)
+	if err != nil || req.TypeName != manifestType {
+		return resp, err
+	}
+	config, err := msgpack.Unmarshal(req.Config.MsgPack, s.provider.DataSourcesMap[req.TypeName].CoreConfigSchema().ImpliedType())
+	if err == nil {
+		err = values{config}.validate()
+	}
+	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(ctx, err)...)
+	return resp, nil
+}
+
+func (s *sdkServer) ReadResource(ctx context.Context, req *tfprotov5.ReadResourceRequest) (*tfprotov5.ReadResourceResponse, error) {
+	ctx, m := withMemo(ctx, req.Private)
+	resp, err := s.GRPCProviderServer.ReadResource(ctx, req)
+	if err == nil {
+		resp.Private = m.storeIn(resp.Private)
+	}
+	return resp, err
+}
+
+func (s *sdkServer) ApplyResourceChange(ctx context.Context, req *tfprotov5.ApplyResourceChangeRequest) (*tfprotov5.ApplyResourceChangeResponse, error) {
+	ctx, m := withMemo(ctx, req.PlannedPrivate)
+	resp, err := s.GRPCProviderServer.ApplyResourceChange(ctx, req)
+	if err == nil {
+		resp.Private = m.storeIn(resp.Private)
+	}
+	return resp, err
+}
+
+func (s *sdkServer) ImportResourceState(ctx context.Context, req *tfprotov5.ImportResourceStateRequest) (*tfprotov5.ImportResourceStateResponse, error) {
+	resp, err := s.GRPCProviderServer.ImportResourceState(ctx, req)
+	if err == nil {
+		for _, imported := range resp.ImportedResources {
+			imported.Private = (&memo{Origin: originImport}).storeIn(imported.Private)
+		}
+	}
+	return resp, err
+}
+
+// UpgradeResourceState completes another provider's state. The SDK's upgraders
+// cannot, because that state has our own schema version.
+func (s *sdkServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
+	if req.TypeName == manifestType && req.RawState != nil && len(req.RawState.JSON) > 0 {
+		state, err := completeManifestState(req.RawState.JSON, s.provider.ResourcesMap[manifestType])
+		if err != nil {
+			return &tfprotov5.UpgradeResourceStateResponse{Diagnostics: protocolDiagnostics(ctx, err)}, nil
+		}
+		req = &tfprotov5.UpgradeResourceStateRequest{TypeName: req.TypeName, Version: req.Version, RawState: &tfprotov5.RawState{JSON: state}}
+	}
+	return s.GRPCProviderServer.UpgradeResourceState(ctx, req)
+}
+
+// MoveResourceState serves moved blocks. It runs on an unconfigured provider.
+func (s *sdkServer) MoveResourceState(ctx context.Context, req *tfprotov5.MoveResourceStateRequest) (*tfprotov5.MoveResourceStateResponse, error) {
+	upgrade := &tfprotov5.UpgradeResourceStateRequest{TypeName: req.TargetTypeName, Version: req.SourceSchemaVersion, RawState: req.SourceState}
+	var m memo
+	var err error
+	switch {
+	case req.TargetTypeName == manifestType:
+		m, err = moveToManifest(req, upgrade)
+	case req.SourceTypeName != req.TargetTypeName:
+		err = fmt.Errorf("a %s cannot be moved to a %s\nDrop it with a removed block (destroy = false) instead.", req.SourceTypeName, req.TargetTypeName)
+	}
+	if err != nil {
+		return &tfprotov5.MoveResourceStateResponse{Diagnostics: protocolDiagnostics(ctx, err)}, nil
+	}
+	upgraded, err := s.UpgradeResourceState(ctx, upgrade)
+	if err != nil {
+		return nil, err
+	}
+	return &tfprotov5.MoveResourceStateResponse{TargetState: upgraded.UpgradedState, TargetPrivate: m.storeIn(nil), Diagnostics: upgraded.Diagnostics}, nil
+}
