@@ -67,7 +67,7 @@ func TestConnectionErrorsNameTheirSetting(t *testing.T) {
 	e.applyFails(`the context "prod" (from the provider's config_context) is not in the kubeconfig`, "set config_context to one of [local]",
 		"the kubeconfig none.yaml (from the provider's config_path) does not exist", "https://127.0.0.1:1, from the provider's host", "connection refused",
 		"the server rejected the credentials", "is for another server", "certificate is not trusted",
-		`the credential plugin "./plugin" failed`, "exit code 3", "the SSO session of (sensitive value) has expired")
+		`/plugin" failed`, "exit code 3", "the SSO session of (sensitive value) has expired")
 	if sawCredentials.Load() {
 		t.Error("the kubeconfig's token went to another server")
 	}

@@ -52,7 +52,7 @@ func TestCoreDriftIsSeenAndHealed(t *testing.T) {
 			e.release("ConfigMap/terminating")
 			apply.succeeds().plans("value updated", "key updated", "space updated", "rule updated", "narrowed updated", "subject updated",
 				"secret updated", "image updated", "deleted created", "recreated updated", "terminating updated").
-				has(`data.a: want \"one\", live \"two\", changed by somebody`, `data.b: want \"\", live (absent)`, "intruder", "rules[0].resourceNames: want (absent)",
+				has(`data.a: want "one", live "two", changed by somebody`, `data.b: want "", live (absent)`, "intruder", "rules[0].resourceNames: want (absent)",
 					"data.p: want (sensitive value), live (sensitive value)", "containers[name=main].image", "created again by somebody else", "is terminating")
 			if (dryRuns == 0) != (name == "no dry runs") {
 				t.Errorf("%d dry runs", dryRuns)

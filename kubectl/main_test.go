@@ -37,6 +37,10 @@ func runAll(m *testing.M) (err error) {
 	if err := testcluster.Build(context.Background(), ".", providerDir, slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})); err != nil {
 		return err
 	}
+	// Terraform starts the provider that an old state names, but only for its schema.
+	if err := os.Symlink("terraform-provider-kubectl", filepath.Join(providerDir, "terraform-provider-kubernetes")); err != nil {
+		return err
+	}
 	m.Run()
 	races, _ := filepath.Glob(filepath.Join(shared.Dir, "race.*"))
 	for _, path := range races {

@@ -147,7 +147,7 @@ func TestCoreImport(t *testing.T) {
 	service := object("Service", "s", "spec: {ports: [{port: 80}]}")
 	e.create(service, object("NetworkPolicy", "np", "spec: {podSelector: {}}"), object("ClusterRole", "$NS", ""))
 	before := e.get("Service/s")
-	e.config(resource("s", strings.Replace(service, "80", "81", 1), "force_new = true"),
+	e.config(resource("s", labelled(service, "new: label"), "force_new = true"),
 		resource("np", object("NetworkPolicy", "np", "spec: {podSelector: {}}")), resource("role", object("ClusterRole", "$NS", "")))
 	e.start("import", "kubectl_manifest.s", "Service/s").fails("apiVersion//kind//name//namespace")
 	e.start("import", "kubectl_manifest.s", "v1//Service//none").fails("not found in the namespace default")

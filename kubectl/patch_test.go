@@ -24,7 +24,7 @@ func TestCorePatch(t *testing.T) {
 
 	e.patch("ConfigMap/auth", "data: {changed: edited}")
 	e.config(patch("p", labelled(configMap("auth", "changed: ours, removed: null, contested: ours, added: ours"), "patched: ours")))
-	e.apply().has(`data.changed: want \"ours\", live \"edited\", changed by somebody`)
+	e.apply().has(`data.changed: want "ours", live "edited", changed by somebody`)
 	e.equal(e.get("ConfigMap/auth")["data"], `{"added":"ours","changed":"ours","contested":"ours","dropped":"theirs","untouched":"edited"}`)
 
 	e.patch("ConfigMap/auth", "data: {contested: edited}")

@@ -35,7 +35,7 @@ func manifestSchema() schemaMap {
 	text := func(description string) *schema.Schema { return computed(schema.TypeString, description) }
 	all := merged(applySchema(false), waitSchema(), fieldsSchema("Read after the wait and at each refresh. A missing field gives `\"\"`."), schemaMap{
 		"yaml_body":               sensitive(required("The manifest: one object, as YAML or JSON.")),
-		"yaml_overlay_wo":         sensitive(optional(schema.TypeString, "A YAML fragment that is merged over `yaml_body` at apply, and never stored. It may hold ephemeral values.")),
+		"yaml_overlay_wo":         optional(schema.TypeString, "A YAML fragment that is merged over `yaml_body` at apply, and never stored. It may hold ephemeral values."),
 		"yaml_overlay_wo_version": optional(schema.TypeInt, "Change this to send `yaml_overlay_wo` again."),
 		"force_new":               flag(false, "Replace the object whenever the manifest's content changes."),
 		"upgrade_api_version":     optional(schema.TypeBool, "Set to `false` to replace the object when its `apiVersion` changes. By default it is updated in place."),
@@ -54,6 +54,8 @@ func manifestSchema() schemaMap {
 		"yaml_incluster":          sensitive(text("Fingerprint of the applied fields, for compatibility with other kubectl providers.")),
 		"live_manifest_incluster": sensitive(text("The same fingerprint at the last refresh.")),
 	})
+	// Not Sensitive as well: Terraform shows no write-only value, and would plan an
+	// update for the new mark on every resource in another provider's state.
 	all["yaml_overlay_wo"].WriteOnly = true
 	all["delete_cascade"].ValidateFunc = validation.StringInSlice([]string{apply.Background, apply.Foreground}, false)
 	return all

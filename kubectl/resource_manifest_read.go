@@ -59,7 +59,7 @@ func readManifest(ctx context.Context, s *session, d *schema.ResourceData) error
 	}
 	s.Refreshed(ctx, ref, found.live.UID())
 	if m.Unready {
-		found.report = strings.TrimSpace(found.report + "\n" + unreadyReport)
+		found.report = strings.TrimSpace(strings.TrimSpace(found.report) + "\n" + unreadyReport)
 	}
 	results, err := state.results(ctx, found.live, found.request.Secrets(), false)
 	stored := attributes{"drift": found.report, "results": results, "uid": cmp.Or(state.str("uid"), found.live.UID()), "live_uid": found.live.UID()}

@@ -97,7 +97,7 @@ func TestOverlayStaysOutOfState(t *testing.T) {
 	for name, mode := range map[string]string{"client-side": "", "server-side": ssa} {
 		t.Run(name, func(t *testing.T) {
 			e := newEnv(t)
-			e.Env = append(e.Env, "TF_LOG_PROVIDER=TRACE", "TF_LOG_PATH="+filepath.Join(e.Dir, "trace.log"))
+			e.Env = append(e.Env, "TF_LOG=TRACE", "TF_LOG_PATH="+filepath.Join(e.Dir, "trace.log"))
 			e.create(object("Secret", "source", "stringData: {p: CANARYsecret1}"))
 			config := func(version, image, key string) {
 				const value = "${base64decode(ephemeral.kubectl_manifest.source.results.p)}"

@@ -40,7 +40,7 @@ func (s Spec) change(item Item) string {
 		reasons = append(reasons, strings.TrimSpace("change\n"+edits))
 	}
 	if found := s.Drift[item.Key]; found != "" {
-		reasons = append(reasons, "undo drift\n"+found)
+		reasons = append(reasons, "undo drift\n"+strings.TrimSpace(found))
 	}
 	switch {
 	case reasons != nil:

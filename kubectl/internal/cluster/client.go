@@ -154,7 +154,7 @@ func (c *Client) observe(conn *connection, err error) error {
 	c.mu.Unlock()
 	switch {
 	case rejected:
-		return fmt.Errorf("the server rejected the credentials (%w) at %s: renew them, or use exec for credentials that expire", err, conn.origin)
+		return fmt.Errorf("the server rejected the credentials: %w\nThe cluster is %s.\nRenew the credentials, or use exec for ones that expire.", err, conn.origin)
 	case !answered:
 		return newConnectionError(conn, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -139,6 +140,10 @@ func (s Settings) override(selected *kubeContext) {
 	}
 	if s.exec != nil {
 		plugin := &api.ExecConfig{APIVersion: s.exec.APIVersion, Command: s.exec.Command, Args: s.exec.Args, InteractiveMode: api.NeverExecInteractiveMode}
+		// client-go cleans "./login.sh" to "login.sh", and then looks for it on PATH.
+		if absolute, err := filepath.Abs(plugin.Command); err == nil && filepath.Base(plugin.Command) != plugin.Command {
+			plugin.Command = absolute
+		}
 		for _, name := range slices.Sorted(maps.Keys(s.exec.Env)) {
 			plugin.Env = append(plugin.Env, api.ExecEnvVar{Name: name, Value: s.exec.Env[name]})
 		}

@@ -19,7 +19,7 @@ var crdCaches sync.Map
 // crdCache holds the names of a cluster's CRDs. It is filled only when
 // discovery misses a kind, to find the one CRD that can say why.
 type crdCache struct {
-	filling sync.Mutex // one LIST at a time; the others then find it filled
+	filling chan struct{} // one LIST at a time; the others then find it filled
 
 	mu         sync.Mutex
 	generation int // counts CRD writes, so that a LIST begun before one is not kept
@@ -35,20 +35,24 @@ func (c *Client) crdCache() (*crdCache, error) {
 	config := conn.config
 	key := manifest.Digest([]any{config.Host, config.Username, config.BearerToken, config.BearerTokenFile,
 		config.CertData, config.CertFile, config.Impersonate, config.ExecProvider, config.AuthProvider})
-	cache, _ := crdCaches.LoadOrStore(key, &crdCache{})
+	cache, _ := crdCaches.LoadOrStore(key, &crdCache{filling: make(chan struct{}, 1)})
 	return cache.(*crdCache), nil
 }
 
-func (cache *crdCache) get(list func() ([]string, error)) ([]string, error) {
-	cache.filling.Lock()
-	defer cache.filling.Unlock()
+func (cache *crdCache) get(ctx context.Context, list func(context.Context) ([]string, error)) ([]string, error) {
+	select {
+	case cache.filling <- struct{}{}:
+		defer func() { <-cache.filling }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 	cache.mu.Lock()
 	names, filled, generation := cache.names, cache.filled, cache.generation
 	cache.mu.Unlock()
 	if filled {
 		return names, nil
 	}
-	names, err := list()
+	names, err := list(ctx)
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	if err == nil && generation == cache.generation {
@@ -111,7 +115,7 @@ func (c *Client) definition(ctx context.Context, ref manifest.Ref) (manifest.Obj
 	if err != nil {
 		return nil, err
 	}
-	names, err := cache.get(func() ([]string, error) { return c.listCRDNames(ctx) })
+	names, err := cache.get(ctx, c.listCRDNames)
 	if err != nil {
 		return nil, err
 	}

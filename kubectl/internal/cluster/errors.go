@@ -112,13 +112,13 @@ func newConnectionError(conn *connection, err error) error {
 		} else if strings.Contains(cause, "failed with exit code") {
 			cause += conn.pluginOutput()
 		}
-		return classified{fmt.Errorf("the credential plugin %q failed: %s\nRun it by hand to check it. The cluster is %s", plugin.Command, cause, conn.origin), denied}
+		return classified{fmt.Errorf("the credential plugin %q failed: %s\nThe cluster is %s.\nRun the plugin by hand to check it.", plugin.Command, cause, conn.origin), denied}
 	case untrusted:
-		return classified{fmt.Errorf("the server's certificate is not trusted (%w) at %s: check cluster_ca_certificate and tls_server_name", err, conn.origin), denied}
+		return classified{fmt.Errorf("the server's certificate is not trusted (%w)\nThe cluster is %s.\nCheck cluster_ca_certificate and tls_server_name.", err, conn.origin), denied}
 	case plugin != nil && errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("no answer in time, from the server or from the credential plugin %q", plugin.Command)
 	}
-	return classified{fmt.Errorf("cannot reach the cluster (%w) at %s: check that it is up, and that it is the one you mean", err, conn.origin), unreachable}
+	return classified{fmt.Errorf("cannot reach the cluster: %w\nThe cluster is %s.\nCheck that it is up, and that it is the one you mean.", err, conn.origin), unreachable}
 }
 
 // pluginOutput runs a failed credential plugin once more for its error output,

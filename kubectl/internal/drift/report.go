@@ -28,7 +28,7 @@ type Style struct {
 
 // Report words drift, a line for each field. The changes lead from live to want.
 func (s Style) Report(changes []Change, want, live manifest.Object, ours ...string) string {
-	return s.lines(changes, want, live, func(change Change, wanted, actual string) string {
+	report := s.lines(changes, want, live, func(change Change, wanted, actual string) string {
 		line := fmt.Sprintf("want %s, live %s", wanted, actual)
 		others := slices.DeleteFunc(Managers(live, change.Path), func(name string) bool { return slices.Contains(ours, name) })
 		if len(others) > 0 {
@@ -36,6 +36,10 @@ func (s Style) Report(changes []Change, want, live manifest.Object, ours ...stri
 		}
 		return line
 	})
+	if report != "" {
+		report += "\n" // Terraform then prints it as a block, with no escapes
+	}
+	return report
 }
 
 // Edits words the difference between two versions of a manifest.
