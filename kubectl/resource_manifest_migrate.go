@@ -1,7 +1,6 @@
 package kubectl
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -35,13 +34,6 @@ func decodeState(raw []byte) (manifest.Object, error) {
 // completeManifestState gives the arguments that a state lacks their defaults,
 // and masks what its provider left visible. Neither is then a change in a plan.
 func completeManifestState(raw []byte, resource *schema.Resource) ([]byte, error) {
-	complete := true
-	for name, attribute := range resource.Schema {
-		complete = complete && (attribute.Default == nil || bytes.Contains(raw, []byte(`"`+name+`"`)))
-	}
-	if complete {
-		return raw, nil
-	}
 	state, err := decodeState(raw)
 	if err != nil {
 		return nil, err

@@ -2,9 +2,11 @@ package kubectl
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/hashicorp/go-cty/cty"
+	"github.com/hashicorp/go-cty/cty/gocty"
 	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -72,27 +74,58 @@ func (p *plan) unknown(names ...string) {
 // replace blames a replacement on those of the attributes that have changed.
 func (p *plan) replace(names ...string) { p.replaced = append(p.replaced, names...) }
 
-func (s *sdkServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
-	resp, err := s.GRPCProviderServer.PlanResourceChange(ctx, req)
-	planner := planners[req.TypeName]
-	if err != nil || planner == nil || resp.PlannedState == nil || resp.Deferred != nil {
-		return resp, err
-	}
-	stateType := s.types[req.TypeName]()
-	var decoded [3]cty.Value
-	for i, value := range []*tfprotov5.DynamicValue{resp.PlannedState, req.PriorState, req.Config} {
-		if decoded[i], err = msgpack.Unmarshal(value.MsgPack, stateType); err != nil || decoded[0].IsNull() {
-			return resp, err // a destroy needs no more
+// asInState reports whether every argument is, or defaults to, what state has.
+func (p *plan) asInState(fields schemaMap) bool {
+	for name, attribute := range fields {
+		value := p.config.attr(name)
+		if value.IsNull() && attribute.Default != nil {
+			value, _ = gocty.ToCtyValue(attribute.Default, value.Type()) // the SDK has checked that it fits
+		}
+		if !attribute.Computed && !attribute.WriteOnly && !equivalent(value, p.prior.attr(name)) {
+			return false
 		}
 	}
-	p := &plan{planned: decoded[0].AsValueMap(), prior: values{decoded[1]}, config: values{decoded[2]}}
-	ctx, p.memo = withMemo(notes.Start(ctx), req.PriorPrivate)
+	return !p.creating()
+}
+
+// startPlan has the SDK plan the arguments, unless none has changed. p is nil
+// if there is nothing to add to the SDK's answer.
+func (s *sdkServer) startPlan(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (resp *tfprotov5.PlanResourceChangeResponse, p *plan, err error) {
+	stateType, fields := s.types[req.TypeName](), s.provider.ResourcesMap[req.TypeName].Schema
+	p = &plan{}
+	var priorErr error
+	p.prior.Value, priorErr = msgpack.Unmarshal(req.PriorState.MsgPack, stateType)
+	if p.config.Value, err = msgpack.Unmarshal(req.Config.MsgPack, stateType); err != nil || priorErr != nil {
+		return nil, nil, errors.Join(err, priorErr)
+	}
+	planned := p.prior.Value
+	if !p.config.IsNull() && s.session().connectable() && p.asInState(fields) {
+		resp = &tfprotov5.PlanResourceChangeResponse{PlannedPrivate: req.PriorPrivate, PlannedIdentity: req.PriorIdentity, UnsafeToUseLegacyTypeSystem: true}
+	} else if resp, err = s.GRPCProviderServer.PlanResourceChange(ctx, req); err != nil || p.config.IsNull() || resp.PlannedState == nil || resp.Deferred != nil {
+		return resp, nil, err
+	} else if planned, err = msgpack.Unmarshal(resp.PlannedState.MsgPack, stateType); err != nil || planned.IsNull() {
+		return resp, nil, err
+	}
+	p.planned = planned.AsValueMap()
 	p.planned["timeouts"] = p.config.attr("timeouts")
-	for name, attribute := range s.provider.ResourcesMap[req.TypeName].Schema {
+	for name, attribute := range fields {
 		if attribute.Computed && !p.creating() {
 			p.planned[name] = p.prior.attr(name)
 		}
 	}
+	return resp, p, nil
+}
+
+func (s *sdkServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
+	planner := planners[req.TypeName]
+	if planner == nil {
+		return s.GRPCProviderServer.PlanResourceChange(ctx, req)
+	}
+	resp, p, err := s.startPlan(ctx, req)
+	if p == nil {
+		return resp, err
+	}
+	ctx, p.memo = withMemo(notes.Start(ctx), req.PriorPrivate)
 	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(ctx, planner(ctx, s.session(), p))...)
 	planned := cty.ObjectVal(p.planned)
 	if !p.creating() && equivalent(p.prior.Value, planned) {
@@ -103,6 +136,6 @@ func (s *sdkServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanR
 		resp.RequiresReplace = append(resp.RequiresReplace, tftypes.NewAttributePath().WithAttributeName(name))
 	}
 	resp.PlannedPrivate, resp.PlannedState = p.memo.storeIn(resp.PlannedPrivate), &tfprotov5.DynamicValue{}
-	resp.PlannedState.MsgPack, err = msgpack.Marshal(planned, stateType)
+	resp.PlannedState.MsgPack, err = msgpack.Marshal(planned, s.types[req.TypeName]())
 	return resp, err
 }

@@ -1,12 +1,14 @@
 package kubectl
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"sync"
 	"time"
 
 	"github.com/hashicorp/go-cty/cty"
+	ctyjson "github.com/hashicorp/go-cty/cty/json"
 	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
@@ -86,7 +88,9 @@ func (s *sdkServer) ApplyResourceChange(ctx context.Context, req *tfprotov5.Appl
 	ctx, m := withMemo(ctx, req.PlannedPrivate)
 	resp, err := s.GRPCProviderServer.ApplyResourceChange(ctx, req)
 	if err == nil {
-		resp.Private = m.storeIn(resp.Private)
+		// Without the SDK's copy of the timeouts: we do not read it, and Terraform
+		// writes out the whole state again after each resource.
+		resp.Private = m.storeIn(nil)
 	}
 	return resp, err
 }
@@ -105,6 +109,9 @@ func (s *sdkServer) ImportResourceState(ctx context.Context, req *tfprotov5.Impo
 // cannot, because that state has our own schema version.
 func (s *sdkServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
 	if req.TypeName == manifestType && req.RawState != nil && len(req.RawState.JSON) > 0 {
+		if state, ok := s.current(req); ok {
+			return &tfprotov5.UpgradeResourceStateResponse{UpgradedState: &tfprotov5.DynamicValue{MsgPack: state}}, nil
+		}
 		state, err := completeManifestState(req.RawState.JSON, s.provider.ResourcesMap[manifestType])
 		if err != nil {
 			return &tfprotov5.UpgradeResourceStateResponse{Diagnostics: protocolDiagnostics(ctx, err)}, nil
@@ -112,6 +119,23 @@ func (s *sdkServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.Upg
 		req = &tfprotov5.UpgradeResourceStateRequest{TypeName: req.TypeName, Version: req.Version, RawState: &tfprotov5.RawState{JSON: state}}
 	}
 	return s.GRPCProviderServer.UpgradeResourceState(ctx, req)
+}
+
+// current converts state that has all of today's attributes, and so is ours and
+// needs no upgrade. Terraform asks this of every resource in every run.
+func (s *sdkServer) current(req *tfprotov5.UpgradeResourceStateRequest) ([]byte, bool) {
+	resource, stateType := s.provider.ResourcesMap[req.TypeName], s.types[req.TypeName]()
+	for name := range resource.Schema {
+		if req.Version != int64(resource.SchemaVersion) || !bytes.Contains(req.RawState.JSON, []byte(`"`+name+`"`)) {
+			return nil, false
+		}
+	}
+	value, err := ctyjson.Unmarshal(req.RawState.JSON, stateType)
+	if err != nil {
+		return nil, false
+	}
+	state, err := msgpack.Marshal(value, stateType)
+	return state, err == nil
 }
 
 // MoveResourceState serves moved blocks. It runs on an unconfigured provider.

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -67,16 +68,21 @@ func install(ctx context.Context, root string, p program) error {
 	return os.Symlink(path, link)
 }
 
-// isAt reports whether path runs, and names the pinned version.
+// isAt reports whether path runs, and is the pinned version.
 func (p program) isAt(ctx context.Context, path string) bool {
 	command := exec.CommandContext(ctx, path, strings.Fields(p.versionFlags)...)
 	command.Env = append(os.Environ(), "CHECKPOINT_DISABLE=1", "TF_CLI_CONFIG_FILE="+os.DevNull, "KUBECONFIG="+os.DevNull)
 	output, err := command.Output()
-	return err == nil && regexp.MustCompile(`(^|[^\d.])`+regexp.QuoteMeta(p.version)+`($|\D)`).Match(output)
+	// Some conda-forge builds do not know their version, but their folder does.
+	target, _ := os.Readlink(path)
+	return err == nil && (regexp.MustCompile(`(^|[^\d.])`+regexp.QuoteMeta(p.version)+`($|\D)`).Match(output) ||
+		strings.HasSuffix(cmp.Or(target, path), filepath.Join(p.condaPrefix(), "bin", p.name)))
 }
 
+func (p program) condaPrefix() string { return filepath.Join("conda", p.conda+"-"+p.version) }
+
 func fromConda(ctx context.Context, root string, p program) (string, error) {
-	prefix := filepath.Join(root, "conda", p.conda+"-"+p.version)
+	prefix := filepath.Join(root, p.condaPrefix())
 	path := filepath.Join(prefix, "bin", p.name)
 	if p.isAt(ctx, path) { // one package may hold several programs
 		return path, nil

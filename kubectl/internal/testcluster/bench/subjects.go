@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/testcluster"
 )
 
@@ -28,7 +31,8 @@ resource "kubectl_manifest" "all" {
 )
 
 // subject is a provider in a mirror with its configuration, or, with neither, kubectl.
-type subject struct{ name, mirror, config string }
+// A do-nothing provider takes its schema from the file schema.
+type subject struct{ name, mirror, config, schema string }
 
 type step struct {
 	name string
@@ -46,8 +50,11 @@ func (s subject) steps() []step {
 func (b *bench) subjects(ctx context.Context, others []string) ([]subject, error) {
 	mirror := func(name string) string { return filepath.Join(b.cluster.Dir, name) }
 	all := []subject{
-		{name: "kubectl"}, {"kubectl_bundle", mirror("ours"), bundleConfig},
-		{"do-nothing", mirror("noop"), forEachConfig}, {"kubectl_manifest", mirror("ours"), forEachConfig},
+		{name: "kubectl"},
+		{"kubectl_bundle", mirror("ours"), bundleConfig, ""},
+		{"kubectl_manifest", mirror("ours"), forEachConfig, ""},
+		{"do-nothing, our schema", mirror("noop"), forEachConfig, mirror("schema.json")},
+		{"do-nothing, gavinbunney's", mirror("noop"), forEachConfig, filepath.Join(testcluster.Root(), "kubectl/testdata/compat/schemas/gavinbunney-1.19.0.json")},
 	}
 	err := errors.Join(
 		testcluster.Build(ctx, ".", testcluster.InMirror(mirror("ours")), false),
@@ -57,13 +64,29 @@ func (b *bench) subjects(ctx context.Context, others []string) ([]subject, error
 		if !named {
 			path = name
 		}
-		s := subject{name, mirror(fmt.Sprint("other", i)), forEachConfig}
+		s := subject{name, mirror(fmt.Sprint("other", i)), forEachConfig, ""}
 		binary, readErr := os.ReadFile(path)
 		dir := testcluster.InMirror(s.mirror)
 		err = errors.Join(err, readErr, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "terraform-provider-kubectl"), binary, 0o700))
 		all = append(all, s)
 	}
-	return all, err
+	if err != nil {
+		return nil, err
+	}
+	return all, b.saveSchema(ctx, all[1], mirror("schema.json"))
+}
+
+func (b *bench) saveSchema(ctx context.Context, s subject, path string) error {
+	w, err := b.workspace(ctx, s, "")
+	if err != nil {
+		return err
+	}
+	text, err := w.Command(ctx, "providers", "schema", "-json").Output()
+	var schemas tfjson.ProviderSchemas
+	if err = errors.Join(err, schemas.UnmarshalJSON(text)); err != nil {
+		return err
+	}
+	return os.WriteFile(path, manifest.JSON(schemas.Schemas[testcluster.ProviderSource]), 0o600)
 }
 
 // workspace returns an initialized folder with an empty home: no discovery cache.
@@ -75,6 +98,7 @@ func (b *bench) workspace(ctx context.Context, s subject, manifests string) (*te
 	w, err := testcluster.NewWorkspace(dir, s.mirror)
 	err = errors.Join(err, w.Write("all.yaml", manifests), w.Write("main.tf", testcluster.Requirements+s.config),
 		w.UseKubeconfig(b.cluster.Kubeconfig(b.meter.url(), b.user)))
+	w.Env = append(w.Env, "NOOP_SCHEMA="+s.schema)
 	if err != nil || s.mirror == "" {
 		w.CLI = testcluster.Tool("kubectl")
 		return w, err
