@@ -1,11 +1,16 @@
 VERSION ?= 0.1.0
-PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
 MIRROR ?= $(HOME)/.terraform.d/plugins
-CONTROL_PLANE = etcd kube-apiserver kube-controller-manager kube-scheduler
-TOOLS = go run ./scripts/tools
+PLATFORM = $(shell go env GOOS)_$(shell go env GOARCH)
 BUILD = CGO_ENABLED=0 go build -ldflags '-s -w -X main.version=$(VERSION)'
+TOOLS = go run ./scripts/tools
+CONTROL_PLANE = etcd kube-apiserver kube-controller-manager kube-scheduler
+RUN = CGO_ENABLED=0 go run ./kubectl/internal/testcluster
+# The race detector needs a C compiler. Most tests wait, so four run at a time.
+RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+TEST = go test $(RACE) -count=1 -parallel=4 -timeout=20m
+FUZZTIME ?= 3m
 
-.PHONY: build install tools demo test lint
+.PHONY: build install tools demo test test-old fuzz lint bench docs check-docs check-install
 
 build:
 	$(BUILD) -o terraform-provider-kubectl .
@@ -19,4 +24,45 @@ tools:
 demo:
 	@$(TOOLS) terraform $(CONTROL_PLANE)
 	@echo "==> Compiling (some minutes, the first time)"
-	@CGO_ENABLED=0 go run ./kubectl/internal/testcluster/demo
+	@$(RUN)/demo
+
+test: tools
+	$(TEST) ./...
+	KUBECTL_TEST_CLI=tofu $(TEST) -run '^TestCore' ./kubectl
+
+OLD_TERRAFORM ?= 1.3.9
+OLD_KUBERNETES ?= 1.25.3
+test-old: tools
+	@$(TOOLS) -dir .tools/old terraform@$(OLD_TERRAFORM) $(addsuffix @$(OLD_KUBERNETES),$(filter kube-%,$(CONTROL_PLANE)))
+	KUBECTL_TEST_TOOLS=$(CURDIR)/.tools/old/bin $(TEST) -run '^TestCore' ./kubectl
+
+fuzz:
+	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./kubectl/internal/manifest
+	go test -run '^$$' -fuzz FuzzPath -fuzztime $(FUZZTIME) ./kubectl/internal/manifest
+
+lint:
+	@$(TOOLS) golangci-lint terraform
+	go build ./...
+	go vet ./...
+	go mod tidy -diff
+	.tools/bin/golangci-lint run
+	go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+	TF_CLI_CONFIG_FILE=/dev/null CHECKPOINT_DISABLE=1 .tools/bin/terraform fmt -check -diff -recursive examples
+
+bench:
+	@$(TOOLS) terraform kubectl $(CONTROL_PLANE)
+	@$(RUN)/bench $(BENCH)
+
+docs:
+	@$(TOOLS) terraform
+	scripts/docs.sh
+
+check-docs:
+	@$(TOOLS) terraform
+	scripts/docs.sh --check
+
+check-install: tools
+	@$(TOOLS) goreleaser
+	sed 's/targets: .*/targets: [$(PLATFORM)]/' .goreleaser.yml >.tools/snapshot.yml
+	.tools/bin/goreleaser release --snapshot --clean --skip=sign --config .tools/snapshot.yml
+	@$(RUN)/installcheck dist/terraform-provider-kubectl_*_$(PLATFORM).zip

@@ -220,3 +220,18 @@ func TestUpdateSparesWhatOthersAdded(t *testing.T) {
 		e.equal([]any{metadata["labels"], metadata["finalizers"]}, `[{"theirs":"x"},["example.com/theirs"]]`)
 	}
 }
+
+func TestExpiredJobsRunAgainOnlyInANewNamespace(t *testing.T) {
+	e := newEnv(t)
+	const namespace, expiring = `{apiVersion: v1, kind: Namespace, metadata: {name: $NS-own}}`, "ttlSecondsAfterFinished: 0"
+	e.create(namespace)
+	e.config(resource("job", job("single", "app", expiring), `override_namespace = "$NS-own"`, waitCondition("wait_for", "Complete")),
+		bundleWith(`override_namespace = "$NS-own"`, job("bundled", "app", expiring)))
+	e.apply()
+	e.eventually("the Jobs have expired", func() bool { return e.get("Job/$NS-own/single") == nil && e.get("Job/$NS-own/bundled") == nil })
+	e.planIsEmpty()
+	e.remove("Namespace/$NS-own")
+	e.eventually("the namespace is gone", func() bool { return e.get("Namespace/$NS-own") == nil })
+	e.create(namespace)
+	e.plan().plans("job created", "bundle updated")
+}

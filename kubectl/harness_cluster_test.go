@@ -3,6 +3,7 @@ package kubectl_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +43,7 @@ func (e *env) client(name string) (dynamic.ResourceInterface, string) {
 	if len(part) == 3 {
 		namespace = part[1]
 	}
-	if strings.Contains("Namespace ClusterRole CustomResourceDefinition APIService", kind) && kind != "Role" && kind != "Service" || strings.HasSuffix(kind, "WebhookConfiguration") {
+	if slices.Contains([]string{"Namespace", "ClusterRole", "CustomResourceDefinition", "APIService"}, kind) || strings.HasSuffix(kind, "WebhookConfiguration") {
 		namespace = ""
 	}
 	plural, _ := meta.UnsafeGuessKindToResource(schema.FromAPIVersionAndKind(e.expand(apiVersion), kind))

@@ -85,8 +85,8 @@ func waitField(block, key, value string) string {
 	return fmt.Sprintf("%s {\nfield {\nkey = %q\nvalue = %q\n}\n}", block, key, value)
 }
 
-func waitCondition(block, conditionType, status string) string {
-	return fmt.Sprintf("%s {\ncondition {\ntype = %q\nstatus = %q\n}\n}", block, conditionType, status)
+func waitCondition(block, conditionType string) string {
+	return fmt.Sprintf("%s {\ncondition {\ntype = %q\nstatus = \"True\"\n}\n}", block, conditionType)
 }
 
 func timeout(operation, limit string) string {

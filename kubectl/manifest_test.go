@@ -112,12 +112,13 @@ func TestMistakesAtPlan(t *testing.T) {
 		resource("indent", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n   labels: {}"),
 		resource("name", "apiVersion: v1\nkind: ConfigMap"),
 		resource("number", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, namespace: 2024}"),
+		resource("list", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a, annotations: [a: b]}"),
 		resource("url", configMap("../secrets/x", "")),
 		resource("empty", "# nothing"),
 		resource("path", "manifests/app.yaml"),
 		resource("two", configMap("a", "")+"\n---\n"+configMap("b", "")),
 		resource("repeat", configMap("a", "k: a, k: b")))
-	e.planFails("yaml_body, line 5: invalid YAML", "has no metadata.name", "metadata.namespace of the ConfigMap is not a string", `"../secrets/x" is not allowed`,
+	e.planFails("yaml_body, line 5: invalid YAML", "has no metadata.name", "metadata.annotations of the ConfigMap is not a map", "metadata.namespace of the ConfigMap is not a string", `"../secrets/x" is not allowed`,
 		"holds no object", "not its file name", "holds 2 documents", "kubectl_bundle", "kubectl_file_documents", `the key "k" is repeated`)
 
 	body := configMap("a", "")

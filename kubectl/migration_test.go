@@ -184,8 +184,8 @@ func TestImportByIdentity(t *testing.T) {
 func TestSchemaCoversTheOldProviders(t *testing.T) {
 	e := newEnv(t)
 	e.config()
-	text := e.terraform("providers", "schema", "-json").text
-	ours := e.decode(text[strings.Index(text, "{"):]).Map("provider_schemas", testcluster.ProviderSource)
+	_, text, _ := strings.Cut(e.terraform("providers", "schema", "-json").text, "{")
+	ours := e.decode("{"+text).Map("provider_schemas", testcluster.ProviderSource)
 	var compare func(at string, theirs, ours manifest.Object)
 	compare = func(at string, theirs, ours manifest.Object) {
 		for name := range theirs.Map("attributes") {

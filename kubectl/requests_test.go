@@ -67,7 +67,7 @@ func TestMissingKindsAndPermissionsAreExplained(t *testing.T) {
 		resource("version", strings.Replace(widget("c", ""), "/v1", "/v9", 1)),
 		resource("namespace", configMap("d", ""), `override_namespace = "$NS-none"`))
 	e.applyFails("did you mean ConfigMap?", "the cluster has no kind Gadget in $NS.example.com/v1", "add depends_on", "kubectl_bundle",
-		"does not serve Widget in $NS.example.com/v9", "change apiVersion to $NS.example.com/v2", `the namespace "$NS-none" does not exist`)
+		"does not serve Widget in $NS.example.com/v9", "Change apiVersion to $NS.example.com/v2", `the namespace "$NS-none" does not exist`)
 
 	e.limitTo(`[]`)
 	e.config(resource("m", configMap("m", "")))

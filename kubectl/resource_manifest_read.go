@@ -17,6 +17,7 @@ import (
 type inspection struct {
 	request     apply.Request   // with no Object if the body in state cannot be read
 	live        manifest.Object // nil if the object is proven absent
+	expired     bool            // it is a Job that has run, and that its TTL has removed
 	report      string
 	fingerprint string
 }
@@ -24,11 +25,11 @@ type inspection struct {
 func inspectManifest(ctx context.Context, s *session, state values, m *memo) (found inspection, err error) {
 	request, bodyErr := manifestRequest(state, state, values{cty.NilVal}, m)
 	target, live, err := s.Client.Find(ctx, state.ref())
-	if found = (inspection{request: request, live: live}); err != nil || live == nil {
-		return found, apply.Advise(err)
+	if found = (inspection{request: request, live: live}); err == nil && !m.Unready {
+		found.expired, err = s.Expired(ctx, request, live)
 	}
-	if bodyErr != nil || m.Origin == originImport || request.Object.Expires() && live.Terminating() {
-		return found, nil
+	if err != nil || live == nil || found.expired || bodyErr != nil || m.Origin == originImport {
+		return found, apply.Advise(err)
 	}
 	found.fingerprint = fingerprintOf(request, live, state)
 	var record apply.Record
@@ -52,7 +53,7 @@ func readManifest(ctx context.Context, s *session, d *schema.ResourceData) error
 		return about(ref, err)
 	}
 	if found.live == nil {
-		if !found.request.Object.Expires() || m.Unready {
+		if !found.expired {
 			d.SetId("")
 		}
 		return d.Set("drift", "")

@@ -49,7 +49,7 @@ func resourceWait() *schema.Resource {
 // waitedArguments are those whose change has the wait run again.
 var waitedArguments = []string{"api_version", "kind", "namespace", "name", "label_selector", "min_count", "wait_for", "fail_on", "fields"}
 
-func planWait(_ context.Context, _ *session, p *plan) error {
+func planWait(_ context.Context, _ *session, p *plan) error { //nolint:unparam // It is one of the planners.
 	p.planResults(p.changed(waitedArguments...))
 	return nil
 }

@@ -61,7 +61,7 @@ func TestFailedWaitsArePlannedAgain(t *testing.T) {
 	e.create(widgetCRD)
 	e.Env = append(e.Env, "TF_LOG_PROVIDER=INFO", "TF_LOG_PATH="+filepath.Join(e.Dir, "log"))
 	config := func(size string, more ...string) {
-		e.config(resource("w", widget("w", "size: "+size), append(more, waitField("wait_for", "status.phase", "Up"), waitCondition("fail_on", "Stalled", "True"))...))
+		e.config(resource("w", widget("w", "size: "+size), append(more, waitField("wait_for", "status.phase", "Up"), waitCondition("fail_on", "Stalled"))...))
 	}
 	config("1")
 	apply := e.start("apply")
@@ -119,8 +119,8 @@ func TestFailedRolloutsSayWhy(t *testing.T) {
 		"waiting for condition Available=True", "ServiceNotFound").lacks("$NS/unwatched:")
 }
 
-func waitingConfigMap(arguments ...string) string {
-	return resource("m", configMap("m", ""), append(arguments, waitField("wait_for", `metadata.labels["example.com/go"]`, "now"))...)
+func waitingConfigMap() string {
+	return resource("m", configMap("m", ""), waitField("wait_for", `metadata.labels["example.com/go"]`, "now"))
 }
 
 func (e *env) endWait() { e.patch("ConfigMap/m", "metadata: {labels: {example.com/go: now}}") }

@@ -45,6 +45,8 @@ type Record struct {
 	// applying does not remove. Measured is unset in other providers' state.
 	Accepted []string `json:"accepted,omitempty"`
 	Measured bool     `json:"measured,omitempty"`
+	// Created is the creationTimestamp of an object that expires.
+	Created string `json:"created,omitempty"`
 	// Overlay lists the fields that a write-only overlay has set.
 	Overlay []manifest.Path `json:"overlay,omitempty"`
 }

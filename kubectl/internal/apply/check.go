@@ -1,8 +1,8 @@
 package apply
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -109,43 +109,17 @@ func (w write) confirmed(result manifest.Object, suspects []drift.Change) []drif
 	})
 }
 
-// Rehearse has the server check a request without acting on it. What cannot be
-// checked yet, for want of a cluster, a kind or a namespace, passes.
-func (a *Applier) Rehearse(ctx context.Context, r Request) error {
-	notes.Hide(ctx, r.Secrets(), r.Object, r.Previous, r.Overlay)
-	var w write
-	err := a.Client.Retry(ctx, func() error {
-		target, err := a.Client.Resolve(ctx, r.Object.Ref())
-		var live manifest.Object
-		if err == nil {
-			live, err = a.Client.Get(ctx, target)
-		}
-		if err == nil && !live.Terminating() {
-			w = prepare(ctx, r, target, live)
-			_, err = a.send(ctx, w, true)
-		}
-		// Only an object that exists shows that a cluster is there to wait for.
-		if cluster.IsMissing(err) || r.UID == "" && cluster.Status(err).Code == 0 || isWebhookDown(err) {
-			return nil
-		}
-		return err
-	})
-	if err == nil {
-		return nil
+// Expired reports whether an object that is gone, or going, is so by its own
+// doing. One that went with its namespace or cluster has to run again.
+func (a *Applier) Expired(ctx context.Context, r Request, live manifest.Object) (bool, error) {
+	if !r.Object.Expires() || r.Record.Created == "" || live != nil && !live.Terminating() {
+		return false, nil
 	}
-	if immutableFields(err) != nil {
-		// Deleting the object helps only if the new one would be accepted.
-		fresh := prepare(ctx, r, w.target, nil)
-		_, refusal := a.Client.Create(ctx, w.target, fresh.sent, cluster.Write{Manager: ClientSideManager, Validation: r.Validation, DryRun: true})
-		if apierrors.IsInvalid(refusal) && !strings.Contains(refusal.Error(), "already allocated") {
-			err = refusal
-		}
+	name := cmp.Or(r.Object.Ref().Namespace, manifest.DefaultNamespace)
+	_, namespace, err := a.Client.Find(ctx, manifest.Ref{APIVersion: "v1", Kind: manifest.NamespaceKind.Kind, Name: name})
+	if apierrors.IsForbidden(err) {
+		return true, nil
 	}
-	return a.explain(ctx, r, err)
-}
-
-// IsImmutable reports whether err refuses an update that only a new object can have.
-func IsImmutable(err error) bool {
-	_, ok := errors.AsType[immutableError](err)
-	return ok
+	// Timestamps are UTC, so they sort as text.
+	return namespace != nil && !namespace.Terminating() && namespace.Str("metadata", "creationTimestamp") <= r.Record.Created, err
 }

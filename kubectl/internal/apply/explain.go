@@ -50,7 +50,7 @@ func (a *Applier) explain(ctx context.Context, r Request, err error) error {
 	status := cluster.Status(err)
 	switch {
 	case errors.Is(err, cluster.ErrKindNotServed):
-		return errors.New(strings.Replace(a.Client.ExplainKind(ctx, r.Object.Ref()), ": ", "\nTo fix it: ", 1))
+		return errors.New(a.Client.ExplainKind(ctx, r.Object.Ref()))
 	case apierrors.IsNotFound(err) && cluster.IsMissing(err):
 		return fmt.Errorf("the namespace %q does not exist\nCreate it. If this run does, add depends_on for that, or put both in a kubectl_bundle.", status.Details.Name)
 	case conflicts(err) != nil:

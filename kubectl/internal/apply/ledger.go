@@ -36,6 +36,9 @@ func (l *ledger) lock(target cluster.Target) (unlock func()) {
 // Hold protects an object from deletion for the rest of the run. It reports
 // whether the caller is the first to do so, and warns if not.
 func (a *Applier) Hold(ctx context.Context, ref manifest.Ref, uid string) bool {
+	if uid == "" { // moved from a kubernetes_manifest, and not yet refreshed
+		return true
+	}
 	a.ledger.mu.Lock()
 	defer a.ledger.mu.Unlock()
 	_, held := a.ledger.written[uid]

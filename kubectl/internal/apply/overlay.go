@@ -2,6 +2,7 @@ package apply
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // NewOverlay gives a fragment the identity of the object that it is merged
-// over, and refuses one that names another.
+// over, and refuses one that names another. It returns nil for an empty fragment.
 func NewOverlay(fragment, object manifest.Object) (manifest.Object, error) {
 	overlay := fragment.Copy()
 	for _, at := range drift.IdentityFields {
@@ -22,7 +23,10 @@ func NewOverlay(fragment, object manifest.Object) (manifest.Object, error) {
 			at.Set(overlay, wanted)
 		}
 	}
-	return overlay.Stored(), nil
+	if overlay = overlay.Stored(); !slices.ContainsFunc(drift.Leaves(overlay), func(leaf drift.Leaf) bool { return !isVoid(leaf.Value) }) {
+		return nil, nil
+	}
+	return overlay, nil
 }
 
 func overlayPaths(overlay manifest.Object) []manifest.Path {

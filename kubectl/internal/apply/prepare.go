@@ -100,7 +100,15 @@ func (w write) suspects(live manifest.Object) []drift.Change {
 // record describes the write, given the server's reply. Whatever still differs
 // then is the server's doing, and is no drift as long as it stays so.
 func (w write) record(reply manifest.Object) Record {
-	record := Record{ServerSide: w.serverSide, Manager: w.Record.Manager, Overlay: w.overlay, Measured: true}
+	record := Record{ServerSide: w.serverSide, Manager: w.Record.Manager, Measured: true}
+	for _, at := range w.overlay {
+		if _, kept := at.Get(reply); kept {
+			record.Overlay = append(record.Overlay, at)
+		}
+	}
+	if reply.Expires() {
+		record.Created = reply.Str("metadata", "creationTimestamp")
+	}
 	if w.serverSide {
 		record.Manager = w.FieldManager
 	}

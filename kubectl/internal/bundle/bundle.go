@@ -100,7 +100,7 @@ type Spec struct {
 
 // needsWrite reports whether an update applies the item.
 func (s Spec) needsWrite(item Item) bool {
-	return !item.current() || s.Drift[item.Key] != "" || s.Reapply
+	return !item.current() || s.Drift[item.Key] != "" || s.Reapply && !item.Object.Expires()
 }
 
 // left returns the entries whose objects are no longer in the text.

@@ -45,7 +45,7 @@ func (s Spec) change(item Item) string {
 	switch {
 	case reasons != nil:
 		return strings.Join(reasons, "\n")
-	case s.Reapply:
+	case s.needsWrite(item):
 		return "apply again, with the new settings"
 	case item.Entry.Unready && s.WaitForRollout:
 		return "wait for it to be ready"

@@ -76,11 +76,15 @@ func Refresh(ctx context.Context, applier *apply.Applier, s Spec, engine, show s
 		} else {
 			in.Target, in.Live, err = applier.Client.Find(ctx, item.Entry.Ref)
 		}
+		expired := false
+		if err == nil {
+			expired, err = applier.Expired(ctx, in.Request, in.Live)
+		}
 		report := "the object was deleted"
 		switch {
 		case err != nil:
 			return apply.Advise(err)
-		case item.Object.Expires() && (in.Live == nil || in.Live.Terminating()):
+		case expired:
 			return nil
 		case in.Live != nil:
 			applier.Refreshed(ctx, in.Target.Ref, in.Live.UID())

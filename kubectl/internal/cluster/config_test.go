@@ -46,6 +46,7 @@ func TestWhichClusterAndCredentials(t *testing.T) {
 		{"", "KUBE_HOST=https://env.test KUBE_TOKEN=env", "https://env.test env"},
 		{"host=arg.test token=arg", "KUBE_HOST=https://env.test KUBE_TOKEN=env KUBECONFIG=broken", "https://arg.test arg"},
 		{"host=https://arg.test username=u password=p", "KUBE_TOKEN=env", "https://arg.test "},
+		{"host=https://arg.test token=arg", "KUBE_CONFIG_PATH=broken KUBE_CTX=none", "https://arg.test arg"},
 		{"host=https://arg.test", "", "https://arg.test "},
 		{"host=https://arg.test", "KUBECONFIG=a", "https://arg.test "},
 		{"host=https://HOME.test:443/", "", "https://HOME.test:443/ home-token"},

@@ -148,7 +148,7 @@ func (c *Client) definition(ctx context.Context, ref manifest.Ref) (manifest.Obj
 func explainCRD(crd manifest.Object, ref manifest.Ref) string {
 	name := crd.Ref().Name
 	if crd.Terminating() {
-		return fmt.Sprintf("the CRD %s is terminating: apply again once it is gone and installed anew", name)
+		return fmt.Sprintf("the CRD %s is terminating\nApply again once it is gone and installed anew.", name)
 	}
 	var served []string
 	for _, version := range crd.Maps("spec", "versions") {
@@ -157,7 +157,7 @@ func explainCRD(crd manifest.Object, ref manifest.Ref) string {
 		}
 	}
 	if !slices.Contains(served, ref.APIVersion) {
-		return fmt.Sprintf("the CRD %s does not serve %s, only [%s]: change apiVersion, or serve that version", name, ref.APIVersion, strings.Join(served, ", "))
+		return fmt.Sprintf("the CRD %s does not serve %s, only [%s]\nChange apiVersion, or serve that version.", name, ref.APIVersion, strings.Join(served, ", "))
 	}
-	return fmt.Sprintf("the CRD %s is not established yet: see `kubectl describe crd %s`", name, name)
+	return fmt.Sprintf("the CRD %s is not established yet\nSee `kubectl describe crd %s`.", name, name)
 }

@@ -212,7 +212,7 @@ func (c *Client) Find(ctx context.Context, ref manifest.Ref) (target Target, obj
 // ExplainKind says why a kind is not served, and what to do about it.
 func (c *Client) ExplainKind(ctx context.Context, ref manifest.Ref) string {
 	if others, _ := c.otherVersions(ctx, ref); len(others) > 0 && others[0].APIVersion != ref.APIVersion {
-		return fmt.Sprintf("the cluster does not serve %s in %s: change apiVersion to %s", ref.Kind, ref.APIVersion, others[0].APIVersion)
+		return fmt.Sprintf("the cluster does not serve %s in %s\nChange apiVersion to %s.", ref.Kind, ref.APIVersion, others[0].APIVersion)
 	}
 	if crd, _ := c.definition(ctx, ref); crd != nil {
 		return explainCRD(crd, ref)
@@ -224,5 +224,5 @@ func (c *Client) ExplainKind(ctx context.Context, ref manifest.Ref) string {
 	if err == nil {
 		return fmt.Sprintf("%s: did you mean %s?", text, similar.Kind)
 	}
-	return text + ": check kind and apiVersion against `kubectl api-resources`. If this run installs its CRD, add depends_on for that, or put both in a kubectl_bundle"
+	return text + "\nCheck kind and apiVersion against `kubectl api-resources`. If this run installs its CRD, add depends_on for that, or put both in a kubectl_bundle."
 }

@@ -60,10 +60,15 @@ func (s Settings) filesStamp() string {
 }
 
 // namesKubeconfig reports whether the user picked a kubeconfig or a context for
-// this provider. KUBECONFIG does not count: it is set for kubectl's sake.
+// this provider. KUBECONFIG does not count: it is set for kubectl's sake. No
+// variable counts against a host that has credentials of its own.
 func (s Settings) namesKubeconfig() bool {
+	complete := s.values["host"].isSet() && s.hasCredentials()
 	return slices.ContainsFunc([]string{"kubeconfig_raw", "config_path", "config_context", "config_context_auth_info", "config_context_cluster"},
-		func(name string) bool { return s.values[name].isSet() && s.values[name].Origin != "KUBECONFIG" })
+		func(name string) bool {
+			setting := s.values[name]
+			return setting.isArgument() || setting.isSet() && setting.Origin != "KUBECONFIG" && !complete
+		})
 }
 
 // loadKubeconfig leaves the parser's own message out of errors: it can quote credentials.

@@ -51,8 +51,9 @@ func (c *Client) Retry(ctx context.Context, attempt func() error) error {
 			began[class] = since
 		}
 		left := patience(class, c.settings.retryCount) - time.Since(since)
-		// After a 401, client-go has asked the credential plugin for a new token.
-		if !seen && class != unreachable && c.settings.retryCount > 0 && (class == passing || apierrors.IsUnauthorized(err)) {
+		// One more try for a request that hung for all the time there was, and after a
+		// 401, when client-go has asked the credential plugin for a new token.
+		if since.Equal(start) && !seen && c.settings.retryCount > 0 && (IsPassing(err) || apierrors.IsUnauthorized(err)) {
 			left = max(left, time.Millisecond)
 		}
 		if left <= 0 {

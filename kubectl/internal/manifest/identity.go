@@ -133,6 +133,11 @@ func (o Object) Validate() error {
 			return fmt.Errorf("metadata.%s of the %s is not a string: put it in quotes", field, o.Str("kind"))
 		}
 	}
+	for _, field := range []string{"labels", "annotations"} {
+		if o.Field("metadata", field) != nil && o.Map("metadata", field) == nil {
+			return fmt.Errorf("metadata.%s of the %s is not a map: write each entry as `key: value`, with no dash", field, o.Str("kind"))
+		}
+	}
 	return o.Ref().Validate()
 }
 

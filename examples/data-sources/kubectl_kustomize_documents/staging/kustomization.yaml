@@ -1,0 +1,4 @@
+namePrefix: staging-
+configMapGenerator:
+  - name: settings
+    literals: [colour=blue]

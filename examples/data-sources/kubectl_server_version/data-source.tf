@@ -1,0 +1,5 @@
+data "kubectl_server_version" "current" {}
+
+output "version" {
+  value = data.kubectl_server_version.current.version
+}

@@ -1,0 +1,5 @@
+resource "kubectl_server_version" "current" {}
+
+output "minor" {
+  value = kubectl_server_version.current.minor
+}
