@@ -37,8 +37,8 @@ test-old: tools
 	KUBECTL_TEST_TOOLS=$(CURDIR)/.tools/old/bin $(TEST) -run '^TestCore' ./kubectl
 
 fuzz:
-	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) ./kubectl/internal/manifest
-	go test -run '^$$' -fuzz FuzzPath -fuzztime $(FUZZTIME) ./kubectl/internal/manifest
+	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./kubectl/internal/manifest
+	go test -run '^$$' -fuzz FuzzPath -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./kubectl/internal/manifest
 
 lint:
 	@$(TOOLS) golangci-lint terraform

@@ -241,7 +241,7 @@ func (s step) String() string {
 	case anyDepth:
 		return "**"
 	}
-	if quoted := quoteIfNeeded(s.name); quoted != s.name && (s.name != "" || s.kind == key) {
+	if quoted := quoteIfNeeded(s.name); quoted != s.name && s.kind == key {
 		return "[" + quoted + "]"
 	}
 	return s.name
