@@ -143,9 +143,10 @@ func TestServerValidation(t *testing.T) {
 		resource("strict", typo("strict"), `field_validation = "Strict"`),
 		resource("ssa", typo("ssa"), "server_side_apply = true"),
 		resource("invalid", object("Service", "invalid", "spec: {ports: [{port: 99999}]}")),
+		resource("plain", object("Secret", "plain", "data: {a: not base64}")),
 		resource("type", configMap("type", "a: 1")))
 	e.applyFails(`Warning: Endpoints $NS/old: v1 Endpoints is deprecated`, `Warning: Deployment $NS/warn: unknown field "spec.replcas"`, "strict decoding error", "field not declared in schema",
-		"Error: Service $NS/invalid: spec.ports[0].port: Invalid value: 99999", "needs quotes").lacks("$NS/silent: unknown")
+		"Error: Service $NS/invalid: spec.ports[0].port: Invalid value: 99999", "needs quotes", "write it under stringData").lacks("$NS/silent: unknown")
 	sent := e.requests()
 	e.expectRequests(sent, writes, "/services", 1) // no retry
 	e.expectRequests(sent, writes, "/deployments/ssa", 1)

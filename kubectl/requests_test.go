@@ -63,10 +63,11 @@ func TestMissingKindsAndPermissionsAreExplained(t *testing.T) {
 	e.create(widgetCRD)
 	e.config(provider("apply_retry_count = 0"),
 		resource("case", strings.Replace(configMap("a", ""), "ConfigMap", "Configmap", 1)),
+		resource("group", "{apiVersion: v1, kind: Deployment, metadata: {name: a}}"),
 		resource("kind", strings.Replace(widget("b", ""), "Widget", "Gadget", 1)),
 		resource("version", strings.Replace(widget("c", ""), "/v1", "/v9", 1)),
 		resource("namespace", configMap("d", ""), `override_namespace = "$NS-none"`))
-	e.applyFails("did you mean ConfigMap?", "the cluster has no kind Gadget in $NS.example.com/v1", "add depends_on", "kubectl_bundle",
+	e.applyFails("did you mean ConfigMap?", "did you mean apps/v1?", "the cluster has no kind Gadget in $NS.example.com/v1", "add depends_on", "kubectl_bundle",
 		"does not serve Widget in $NS.example.com/v9", "Change apiVersion to $NS.example.com/v2", `the namespace "$NS-none" does not exist`)
 
 	e.limitTo(`[]`)

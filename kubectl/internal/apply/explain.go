@@ -68,6 +68,8 @@ func (a *Applier) explain(ctx context.Context, r Request, err error) error {
 			causes = append(causes, describeCause(ctx, cause, r.Secrets().Hides(r.Object)))
 		}
 		return fmt.Errorf("%s\nThe server refused the object as invalid. Correct the manifest.", manifest.Enumerate(causes, "; ", 4))
+	case apierrors.IsBadRequest(err) && strings.Contains(status.Message, "illegal base64"):
+		return fmt.Errorf("%w\nEncode the value with base64encode(), or in a Secret write it under stringData.", err)
 	case apierrors.IsBadRequest(err) && !strings.Contains(status.Message, "admission webhook"), strings.Contains(status.Message, "typed patch object"):
 		return fmt.Errorf("%s\nCorrect the manifest: check the field's name, indentation and type (a string that looks like a number needs quotes).", notes.Shorten(ctx, status.Message, 1200))
 	}

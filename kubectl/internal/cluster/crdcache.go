@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -142,22 +141,4 @@ func (c *Client) definition(ctx context.Context, ref manifest.Ref) (manifest.Obj
 		}
 	}
 	return nil, nil
-}
-
-// explainCRD says why a CRD that exists does not serve ref.
-func explainCRD(crd manifest.Object, ref manifest.Ref) string {
-	name := crd.Ref().Name
-	if crd.Terminating() {
-		return fmt.Sprintf("the CRD %s is terminating\nApply again once it is gone and installed anew.", name)
-	}
-	var served []string
-	for _, version := range crd.Maps("spec", "versions") {
-		if version["served"] == true {
-			served = append(served, ref.GroupKind().Group+"/"+version.Str("name"))
-		}
-	}
-	if !slices.Contains(served, ref.APIVersion) {
-		return fmt.Sprintf("the CRD %s does not serve %s, only [%s]\nChange apiVersion, or serve that version.", name, ref.APIVersion, strings.Join(served, ", "))
-	}
-	return fmt.Sprintf("the CRD %s is not established yet\nSee `kubectl describe crd %s`.", name, name)
 }

@@ -208,21 +208,3 @@ func (c *Client) Find(ctx context.Context, ref manifest.Ref) (target Target, obj
 	}
 	return target, object, err
 }
-
-// ExplainKind says why a kind is not served, and what to do about it.
-func (c *Client) ExplainKind(ctx context.Context, ref manifest.Ref) string {
-	if others, _ := c.otherVersions(ctx, ref); len(others) > 0 && others[0].APIVersion != ref.APIVersion {
-		return fmt.Sprintf("the cluster does not serve %s in %s\nChange apiVersion to %s.", ref.Kind, ref.APIVersion, others[0].APIVersion)
-	}
-	if crd, _ := c.definition(ctx, ref); crd != nil {
-		return explainCRD(crd, ref)
-	}
-	text := fmt.Sprintf("the cluster has no kind %s in %s", ref.Kind, ref.APIVersion)
-	similar, err := c.resource(ctx, ref.APIVersion, func(r metav1.APIResource) bool {
-		return strings.EqualFold(r.Kind, ref.Kind) || strings.EqualFold(r.Name, ref.Kind)
-	})
-	if err == nil {
-		return fmt.Sprintf("%s: did you mean %s?", text, similar.Kind)
-	}
-	return text + "\nCheck kind and apiVersion against `kubectl api-resources`. If this run installs its CRD, add depends_on for that, or put both in a kubectl_bundle."
-}

@@ -137,21 +137,22 @@ func decodeYAML(body string) (decoded, *remark) {
 	if errors.Is(err, io.EOF) {
 		return result, nil
 	}
-	return result, explainYAML(err)
+	return result, explainYAML(err, body)
 }
 
 var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?((?:did not|could not|found|mapping|block|control|invalid (?:leading|trailing|Unicode|length))[^\n]*)$`)
 
 // explainYAML passes on the scanner's messages, which are fixed text. The
 // decoder's quote the input, which may be a secret, so they are replaced.
-func explainYAML(err error) *remark {
+func explainYAML(err error, body string) *remark {
 	message := err.Error()
 	if part := syntaxError.FindStringSubmatch(message); part != nil {
 		line, _ := strconv.Atoi(part[1])
 		if !strings.HasPrefix(part[2], "did not find expected") || strings.Contains(part[2], "expected comment") {
 			line-- // the scanner counts from 1, the parser from 0
 		}
-		return &remark{max(line, 0), "invalid YAML, " + part[2] + ": check the indentation (spaces, no tabs) and the quotes near this line"}
+		line = max(line, 0)
+		return &remark{line, "invalid YAML, " + part[2] + ": " + syntaxAdvice(body, line)}
 	}
 	switch {
 	case strings.HasPrefix(message, "yaml: unknown anchor"):
@@ -164,6 +165,24 @@ func explainYAML(err error) *remark {
 		return &remark{text: tooDeep}
 	}
 	return &remark{text: "this document has a value that does not fit its !!tag or << merge: correct it, or put the value in quotes"}
+}
+
+// syntaxAdvice looks for what is hard to see, on the faulty line and the one before.
+func syntaxAdvice(body string, offset int) string {
+	lines := strings.SplitN(body, "\n", offset+2)
+	for _, line := range lines[max(0, min(offset, len(lines))-1):min(offset+1, len(lines))] {
+		switch text := strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(text, "\t"):
+			return "indent with spaces, not tabs"
+		case strings.Contains(text, "\u00a0"):
+			return "replace the no-break space near this line by a plain one"
+		case strings.HasPrefix(text, "```"):
+			return "remove the Markdown fence"
+		case strings.HasPrefix(text, "//"):
+			return "remove the // comment, or start it with #"
+		}
+	}
+	return "check the indentation and the quotes near this line"
 }
 
 // repeatedKeys finds the keys that a map spells out twice. Overriding a key

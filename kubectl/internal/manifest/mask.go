@@ -43,7 +43,7 @@ func (m Mask) Apply(o Object) Object {
 	}
 	out := o.Copy()
 	for _, at := range append(m.places(o), lastAppliedPath) { // the annotation repeats the object
-		if value, ok := at.Get(out); ok && value != Masked && len(at) > 0 {
+		if value, ok := at.Get(out); ok && value != Masked {
 			at.Set(out, Masked)
 		}
 	}

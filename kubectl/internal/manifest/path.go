@@ -84,7 +84,11 @@ func (p Path) Stored() Path {
 // Find returns the place of every field that p matches, as keys and indexes.
 func (p Path) Find(o Object) []Path {
 	var found []Path
-	p.walk(map[string]any(o), nil, func(at Path, _ any) { found = append(found, at) })
+	p.walk(map[string]any(o), nil, func(at Path, _ any) {
+		if len(at) > 0 { // ** also matches the object itself, which is no field
+			found = append(found, at)
+		}
+	})
 	return found
 }
 

@@ -49,7 +49,8 @@ func (s *pathScanner) path(pattern bool) (Path, error) {
 		case deep > 2:
 			return nil, errors.New("** may appear twice at most")
 		// In a pattern, "data..dockerconfigjson" names a key that starts with a dot.
-		case next.kind == word && next.name == "" && (!pattern || len(p) == 0 || s.rest == "" || strings.HasPrefix(s.rest, ".[")):
+		case next.kind == word && next.name == "" && (!pattern || len(p) == 0 || s.rest == ""),
+			len(p) > 0 && p[len(p)-1].String() == "" && next.kind != word:
 			return nil, errors.New("a name is missing")
 		}
 		p = append(p, next)
