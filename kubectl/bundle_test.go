@@ -114,7 +114,9 @@ func TestBundleFailuresLoseNothing(t *testing.T) {
 	e.applyFails("Deployment $NS/d: timed out after 2s waiting for its rollout")
 	e.exist("ConfigMap/old", "ConfigMap/new")
 	e.equal(len(e.state("bundle").Map("objects")), "5")
-	e.plan().plans("bundle updated").has(`"ConfigMap/$NS/old" = "prune"`, "wait for it to be ready")
+	e.remove("ConfigMap/new")
+	e.applyFails("timed out", `"ConfigMap/$NS/old" = "prune"`, "apply again, since the last update failed")
+	e.exist("ConfigMap/old", "ConfigMap/new")
 
 	// Going back prunes what the failed update added.
 	e.config(bundle(widgetCRD, configMap("old", ""), service("80")))

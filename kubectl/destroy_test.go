@@ -128,6 +128,17 @@ func TestAdoption(t *testing.T) {
 	e.planIsEmpty().has("One object is held by two resources", "ConfigMap $NS/theirs")
 }
 
+func TestPartialServerSideApplyPrunesNothingOfOthers(t *testing.T) {
+	e := newEnv(t)
+	e.config(resource("whole", configMap("c", "a: whole"), "apply_only = true"))
+	e.apply()
+	for _, value := range []string{"one", "two"} {
+		e.config(resource("part", configMap("c", "b: "+value), ssa))
+		e.apply()
+		e.equal(e.get("ConfigMap/c")["data"], `{"a":"whole","b":"`+value+`"}`)
+	}
+}
+
 func TestOnlyProofOfAbsenceForgets(t *testing.T) {
 	e := newEnv(t)
 	e.create(widgetCRD)

@@ -178,9 +178,11 @@ func TestIgnoreFields(t *testing.T) {
 			e.equal(e.get("Deployment/web").Int("spec", "replicas"), "2")
 
 			e.patch("Deployment/web", "spec: {replicas: 4}")
-			config("two", "", "2")
-			e.apply()
-			e.equal(e.get("Deployment/web").Int("spec", "replicas"), "4")
+			for _, step := range [][2]string{{"two", ""}, {"three", "replicas: null"}} {
+				config(step[0], step[1], "2")
+				e.apply()
+				e.equal(e.get("Deployment/web").Int("spec", "replicas"), "4")
+			}
 			e.planIsEmpty()
 		})
 	}

@@ -42,7 +42,7 @@ func TestCoreReplacement(t *testing.T) {
 	e.config(resource("name", configMap("a", "")), resource("kind", configMap("k", "")), resource("namespace", configMap("n1", "")),
 		resource("forced", configMap("f", "a: x"), "force_new = true"), resource("form", configMap("form", "a: x"), "force_new = true"),
 		resource("version", widget("in-place", "")), resource("pinned", widget("pinned", ""), "upgrade_api_version = false"),
-		resource("scope", role), resource("implicit", implicit))
+		`output "id" { value = kubectl_manifest.version.id }`, resource("scope", role), resource("implicit", implicit))
 	e.apply()
 	uids := map[string]string{}
 	for _, name := range []string{"ConfigMap/f", "Widget/pinned", "ConfigMap/form", "Widget/in-place", "ClusterRole/$NS"} {
@@ -54,9 +54,9 @@ func TestCoreReplacement(t *testing.T) {
 	e.config(resource("name", configMap("b", "")), resource("kind", object("Secret", "k", "")), resource("namespace", configMap("n1", ""), `override_namespace = "$NS-2"`),
 		resource("forced", configMap("f", "a: z"), "force_new = true"), resource("form", reformatted, "force_new = true"),
 		resource("version", v2("in-place")), resource("pinned", v2("pinned"), "upgrade_api_version = false"),
-		resource("scope", role, `override_namespace = "$NS"`), resource("implicit", implicit, `override_namespace = "default"`))
+		`output "id" { value = kubectl_manifest.version.id }`, resource("scope", role, `override_namespace = "$NS"`), resource("implicit", implicit, `override_namespace = "default"`))
 	e.apply().plans("name replaced", "kind replaced", "namespace replaced", "forced replaced", "pinned replaced",
-		"form updated", "version updated", "scope updated", "implicit updated")
+		"form updated", "version updated", "scope updated", "implicit updated").has(`widgets/in-place" -> (known after apply)`)
 	e.expectRequests(e.requests(), writes, "/form", 0)
 	e.absent("ConfigMap/a", "ConfigMap/k", "ConfigMap/n1")
 	e.exist("ConfigMap/b", "Secret/k", "ConfigMap/$NS-2/n1")
@@ -66,6 +66,7 @@ func TestCoreReplacement(t *testing.T) {
 		}
 	}
 	e.equal(e.state("version")["id"], "/apis/$NS.example.com/v2/namespaces/$NS/widgets/in-place")
+	e.equal(e.state("implicit")["namespace"], "default")
 	e.planIsEmpty()
 }
 
@@ -85,6 +86,12 @@ func TestUnknownBody(t *testing.T) {
 	e.equal(e.get("ConfigMap/one")["data"], `{"a":"second"}`)
 	e.equal(e.get("ConfigMap/one").UID(), uid)
 	e.planIsEmpty()
+
+	e.config(unknown("late", `["one", "$NS"]`), resource("m", configMap("one", "a: second")), resource("role", "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS}}"))
+	e.apply()
+	e.config(unknown("late", `["one", "other"]`), resource("m", configMap("one", "a: second")), resource("role", object("ClusterRole", "$NS", "rules: [] # ${terraform_data.late.output[1]}\n")))
+	e.apply().plans("late updated", "role updated")
+	e.equal(e.state("role")["namespace"], "$NS")
 
 	// Terraform does not let an update turn into a replacement.
 	body("two", "second")
@@ -197,6 +204,38 @@ func TestImmutableFields(t *testing.T) {
 		t.Error("the Job was not replaced")
 	}
 	e.planIsEmpty()
+}
+
+func TestNoReplacementThatCouldNotBeCreated(t *testing.T) {
+	e := newEnv(t)
+	e.config(resource("job", job("j", "one", ""), "replace_on_immutable_change = true"))
+	e.apply()
+	e.limitTo(`[{apiGroups: [batch], resources: [jobs], verbs: [get, patch, delete]}]`)
+	e.config(resource("job", job("j", "two", ""), "replace_on_immutable_change = true"))
+	e.applyFails("The object cannot be replaced", `cannot create resource "jobs"`).plans("job updated")
+	e.exist("Job/j")
+}
+
+func TestListsWhoseKeysRepeat(t *testing.T) {
+	e := newEnv(t)
+	const tcp, udp = "{name: t, containerPort: 53, protocol: TCP}", "{name: u, containerPort: 53, protocol: UDP}"
+	for i, ports := range [][]string{{tcp}, {tcp, udp}, {udp}} {
+		e.config(resource("dns", workload("Deployment", "dns", "app, ports: ["+strings.Join(ports, ", ")+"]", "replicas: 0")))
+		e.apply()
+		containers := e.get("Deployment/dns").Maps("spec", "template", "spec", "containers")
+		var protocols []any
+		for _, port := range containers[0].Maps("ports") {
+			protocols = append(protocols, port["protocol"])
+		}
+		e.equal([]any{len(containers), protocols}, []string{`[1,["TCP"]]`, `[2,["TCP","UDP"]]`, `[2,["UDP"]]`}[i])
+		if i == 0 {
+			e.patch("Deployment/dns", `[{op: add, path: /spec/template/spec/containers/-, value: {name: proxy, image: proxy}}]`)
+		}
+	}
+	e.planIsEmpty()
+
+	e.config(resource("dns", workload("Deployment", "dns", "app, ports: ["+udp+", {containerPort: [1]}, {containerPort: [2]}]", "replicas: 0")))
+	e.applyFails("Deployment $NS/dns: the manifest cannot be merged")
 }
 
 func TestDryRunOnPlan(t *testing.T) {

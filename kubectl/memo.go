@@ -14,6 +14,8 @@ import (
 // provider's state.
 type memo struct {
 	Record *apply.Record `json:"record,omitempty"`
+	// Hidden lists the fields of an overlay whose write failed, but may have landed.
+	Hidden []manifest.Path `json:"hidden,omitempty"`
 	// Origin lasts until the first update, which never replaces the object.
 	Origin string `json:"origin,omitempty"`
 	// Unready is set if the last update was written, but its wait failed.

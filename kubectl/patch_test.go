@@ -58,6 +58,16 @@ func TestPatchOfListsSurvivesALostReply(t *testing.T) {
 	e.equal(e.get("DaemonSet/vendor")["spec"], before)
 }
 
+func TestPatchRemovesAndRestoresASecretKey(t *testing.T) {
+	e := newEnv(t)
+	e.create(object("Secret", "s", "stringData: {a: x, b: x}"))
+	e.config(patch("p", object("Secret", "s", "stringData: {a: null}")))
+	e.apply()
+	e.equal(keys(e.get("Secret/s").Map("data")), "b")
+	e.destroy()
+	e.equal(e.get("Secret/s")["data"], `{"a":"eA==","b":"eA=="}`)
+}
+
 func TestPatchNeverCreatesOrDeletes(t *testing.T) {
 	e := newEnv(t)
 	e.config(provider("apply_retry_count = 0"), patch("p", configMap("c", "a: ours")))

@@ -82,7 +82,10 @@ func bundleSpec(prior, args values) (s bundle.Spec, err error) {
 		s.Previous[item.Key] = item
 	}
 	s.Reapply = prior.differs(args, bundleModes...)
-	return s, err
+	// A plan shows old values too, and a secret may leave together with its mask.
+	oldMask, maskErr := prior.patterns("sensitive_fields", "mask_paths")
+	s.Options.Mask = append(s.Options.Mask, oldMask...)
+	return s, errors.Join(err, maskErr)
 }
 
 func planBundle(ctx context.Context, s *session, p *plan) error {

@@ -119,7 +119,7 @@ func manifestRequest(prior, args, config values, m *memo) (r apply.Request, err 
 		r.NewOverlay, r.RefuseExisting = true, args.off("adopt_existing")
 		return r, nil
 	}
-	r.UID, r.Record = prior.str("uid"), m.record(prior)
+	r.UID, r.Record, r.Mask = prior.str("uid"), m.record(prior), append(r.Mask, m.Hidden...)
 	r.NewOverlay = !equivalent(prior.attr("yaml_overlay_wo_version"), args.attr("yaml_overlay_wo_version")) ||
 		usable(config.Value) && (r.Overlay == nil) != (r.Record.Overlay == nil)
 	if m.Origin != originImport { // an imported body is full of defaults, which are not ours to prune

@@ -41,6 +41,11 @@ func changeManifest(ctx context.Context, s *session, d *schema.ResourceData, ver
 	if c.request, err = manifestRequest(c.prior, c.args, values{d.GetRawConfig()}, c.memo); err != nil {
 		return err
 	}
+	if namespace := c.request.Object.Ref().Namespace; namespace != c.args.str("namespace") {
+		if err := d.Set("namespace", namespace); err != nil {
+			return err
+		}
+	}
 	run := c.write
 	if c.args.known("yaml_incluster") { // the plan found nothing to write
 		run = c.storeSettings
@@ -51,6 +56,7 @@ func changeManifest(ctx context.Context, s *session, d *schema.ResourceData, ver
 func (c manifestChange) write(ctx context.Context) error {
 	result, err := c.Apply(ctx, c.request)
 	if err != nil {
+		c.memo.Hidden = append(c.memo.Hidden, c.request.OverlayPaths()...)
 		return err
 	}
 	live := result.Live
@@ -81,7 +87,7 @@ func (c manifestChange) storeSettings(ctx context.Context) error {
 		}
 	}
 	c.d.Partial(false)
-	*c.memo = memo{Record: &c.request.Record}
+	*c.memo = memo{Record: &c.request.Record, Hidden: c.memo.Hidden}
 	if live == nil {
 		results, err := c.args.results(ctx, nil, nil, false)
 		if !c.args.known("results") {

@@ -96,10 +96,14 @@ func planManifestUpdate(ctx context.Context, s *session, p *plan, request apply.
 		p.replace("yaml_body")
 		return nil
 	}
+	p.planRespelling(s, before, after)
 	drifted, err := hasDrift(ctx, s, p)
 	// A kubernetes_manifest's object stays untouched until there is something to write.
 	newOwner := p.changed("server_side_apply", "field_manager") && p.memo.Origin != originHashiCorp
-	newOverlay := request.NewOverlay && p.config.known("yaml_overlay_wo") || p.changed("yaml_overlay_wo_version")
+	newOverlay := request.NewOverlay
+	if !p.config.known("yaml_overlay_wo") {
+		newOverlay = request.Record.Overlay == nil || p.changed("yaml_overlay_wo_version")
+	}
 	if !drifted && !newOwner && !newOverlay && !p.changed("ignore_fields") && (!edited || !p.changed("yaml_body", "override_namespace") && replaceable) {
 		p.planResults(p.changed(waitArguments...) || p.changed("sensitive_fields", "mask_paths"))
 		p.keepInheritedDefaults()
@@ -107,6 +111,22 @@ func planManifestUpdate(ctx context.Context, s *session, p *plan, request apply.
 	}
 	p.planWrite(request.Object.Expires())
 	return rehearseUpdate(ctx, s, p, request, replaceable)
+}
+
+// planRespelling covers attributes that change although the object is the same.
+// The plan that Terraform makes during apply, with no refresh, must leave them
+// as they are: if the body was unknown, the first plan has promised that.
+func (p *plan) planRespelling(s *session, before, after manifest.Ref) {
+	p.planned["namespace"] = p.prior.attr("namespace")
+	if !s.WasRefreshed(p.prior.str("live_uid")) {
+		return
+	}
+	if before.Namespace != after.Namespace {
+		p.unknown("namespace")
+	}
+	if before.APIVersion != after.APIVersion {
+		p.unknown("id")
+	}
 }
 
 // content is what is left of a manifest once form and placement are set aside.

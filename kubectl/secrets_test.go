@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/testcluster"
 )
 
 // canary is 12 bytes long and starts each secret, so its base64 starts theirs.
@@ -93,6 +94,32 @@ func TestNoSecretLeaks(t *testing.T) {
 	e.expectNoCanary(os.DirFS(e.Dir), ".home")
 }
 
+func TestBundleMasksASecretThatLeavesWithItsMask(t *testing.T) {
+	e := newEnv(t)
+	e.config(bundleWith(`sensitive_fields = ["data.p"]`, configMap("c", "p: CANARYsecret, q: x")))
+	e.apply()
+	e.config(bundle(configMap("c", "q: x")))
+	e.plan().has("data.p: (sensitive value) -> (absent)").lacks(canary)
+}
+
+func TestOverlayOfAFailedWriteStaysMasked(t *testing.T) {
+	e := newEnv(t)
+	body := configMap("c", "p: placeholder")
+	e.config(resource("c", body))
+	e.apply()
+	e.intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if isWrite(r) {
+			testcluster.LoseReply(w, r, next)
+		}
+		next.ServeHTTP(w, r)
+	})
+	e.config(provider("apply_retry_count = 0"), resource("c", body, `yaml_overlay_wo = "data: {p: CANARYsecret}"`))
+	e.applyFails("cannot reach the cluster")
+	e.equal(e.get("ConfigMap/c").Str("data", "p"), canary)
+	e.connect(shared.URL)
+	e.apply().has("data.p: want (sensitive value)").lacks(canary)
+}
+
 func TestOverlayStaysOutOfState(t *testing.T) {
 	for name, mode := range map[string]string{"client-side": "", "server-side": ssa} {
 		t.Run(name, func(t *testing.T) {
@@ -111,7 +138,7 @@ func TestOverlayStaysOutOfState(t *testing.T) {
 					timeouts { open = "1m" }
 				}`,
 					resource("secret", object("Secret", "s", "stringData: {user: "+image+"}"), mode, "yaml_overlay_wo_version = "+version, `yaml_overlay_wo = "stringData: {`+key+`: `+value+`}"`),
-					resource("env", workload("Deployment", "d", image, "replicas: 0"), mode, "yaml_overlay_wo_version = "+version, `fields = { all = "spec" }`,
+					resource("env", workload("Deployment", "d", image, "replicas: 0"), mode, "yaml_overlay_wo_version = "+version, `fields = { all = "spec", image = "spec.template.spec.containers[name=main].image" }`,
 						`yaml_overlay_wo = "spec: {template: {spec: {containers: [{name: main, env: [{name: `+key+`, value: `+value+`}]}]}}}"`))
 			}
 			expect := func(image, key, value string) {
@@ -120,6 +147,7 @@ func TestOverlayStaysOutOfState(t *testing.T) {
 				container := deployment.Maps("spec", "template", "spec", "containers")[0]
 				e.equal([]any{container["image"], container["env"], keys(secret.Map("data")), secret.Str("data", key)},
 					fmt.Sprintf(`[%q,[{"name":%q,"value":%q}],"%[2]s user",%[4]q]`, image, key, value, base64.StdEncoding.EncodeToString([]byte(value))))
+				e.equal(e.state("env").Str("results", "image"), image)
 				e.write("annotations", manifest.Text([]any{secret["metadata"], deployment["metadata"]}))
 				e.expectNoCanary(os.DirFS(e.Dir), ".")
 			}

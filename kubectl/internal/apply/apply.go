@@ -83,7 +83,8 @@ type Result struct {
 
 // Secrets returns the mask for the request's object, the overlay's fields included.
 func (r Request) Secrets() manifest.Mask {
-	return slices.Concat(r.Mask, r.Record.Overlay, overlayPaths(r.Overlay))
+	// A masked key would keep every other path from finding its list element.
+	return slices.Concat(r.Mask, slices.DeleteFunc(slices.Concat(r.Record.Overlay, r.OverlayPaths()), manifest.Path.IsElementKey))
 }
 
 // Apply makes the cluster hold the object. It never returns a terminating one:

@@ -79,7 +79,7 @@ func (a *Applier) Drift(ctx context.Context, in Inspection) (string, Record, err
 
 // dryRun returns what the write would make of the object if it met no conflict.
 func (a *Applier) dryRun(ctx context.Context, w write) (result manifest.Object, err error) {
-	w.ForceConflicts, w.pinned = true, false
+	w.ForceConflicts = true
 	err = a.Client.Retry(ctx, func() error {
 		if result, err = a.send(ctx, w, true); isWebhookDown(err) || apierrors.IsNotFound(err) {
 			return cluster.Final(err)

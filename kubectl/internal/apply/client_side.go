@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
-	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
@@ -59,7 +58,9 @@ func (a *Applier) clientSide(ctx context.Context, w write, dryRun bool) (manifes
 	if len(patch) == 0 && !dryRun {
 		return w.live, nil
 	}
-	if w.pinned || patch.Field("metadata", "finalizers") != nil {
+	// These patches hold lists that were worked out from this version of the object.
+	pinned := w.pinned || patch.Field("metadata", "finalizers") != nil || kind == types.MergePatchType && drift.GoType(w.target.Ref) != nil
+	if pinned && !dryRun {
 		patch = patch.WithMetadata("resourceVersion", w.live.ResourceVersion())
 	}
 	return a.Client.Patch(ctx, w.target, kind, manifest.JSON(patch), options)
@@ -92,9 +93,7 @@ func (w write) threeWayPatch(modified manifest.Object) (kind types.PatchType, pa
 	var text []byte
 	if goType := drift.GoType(w.target.Ref); goType != nil {
 		keepFinalizers(original, modified, nil)
-		kind = types.StrategicMergePatchType
-		text, err = strategicpatch.CreateThreeWayMergePatch(manifest.JSON(original), manifest.JSON(modified), manifest.JSON(w.live),
-			lenient{strategicpatch.PatchMetaFromStruct{T: goType}}, true)
+		kind, text, err = strategicPatch(original, modified, w.live, goType)
 	} else {
 		keepFinalizers(original, modified, w.live)
 		kind = types.MergePatchType
@@ -123,31 +122,4 @@ func keepFinalizers(original, modified, replacedIn manifest.Object) {
 		}
 	}
 	modified.Map("metadata")["finalizers"] = finalizers
-}
-
-// lenient merges a field that our Go types lack, a typo or a newer server's, as
-// plain JSON. The library would refuse the whole object.
-type lenient struct {
-	known strategicpatch.LookupPatchMeta
-}
-
-func (l lenient) Name() string { return "" }
-
-func (l lenient) LookupPatchMetadataForStruct(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
-	return l.lookup(key, strategicpatch.LookupPatchMeta.LookupPatchMetadataForStruct)
-}
-
-func (l lenient) LookupPatchMetadataForSlice(key string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
-	return l.lookup(key, strategicpatch.LookupPatchMeta.LookupPatchMetadataForSlice)
-}
-
-type lookup func(strategicpatch.LookupPatchMeta, string) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error)
-
-func (l lenient) lookup(key string, find lookup) (strategicpatch.LookupPatchMeta, strategicpatch.PatchMeta, error) {
-	if l.known != nil {
-		if child, meta, err := find(l.known, key); err == nil {
-			return lenient{child}, meta, nil
-		}
-	}
-	return lenient{}, strategicpatch.PatchMeta{}, nil
 }

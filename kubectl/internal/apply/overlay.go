@@ -29,9 +29,10 @@ func NewOverlay(fragment, object manifest.Object) (manifest.Object, error) {
 	return overlay, nil
 }
 
-func overlayPaths(overlay manifest.Object) []manifest.Path {
+// OverlayPaths returns the fields that the request's overlay sets.
+func (r Request) OverlayPaths() []manifest.Path {
 	var paths []manifest.Path
-	for _, leaf := range drift.Leaves(overlay) {
+	for _, leaf := range drift.Leaves(r.Overlay) {
 		paths = append(paths, leaf.Path)
 	}
 	return paths

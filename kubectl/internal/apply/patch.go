@@ -26,6 +26,17 @@ type Patch struct {
 	UID  string
 }
 
+// stored keeps a null in stringData, which to a patch means removal.
+func (p Patch) stored() manifest.Object {
+	stored := p.Object.Stored()
+	for key, value := range p.Object.Map("stringData") {
+		if value == nil && p.Object.IsSecret() {
+			stored.Map("data")[key] = nil
+		}
+	}
+	return stored
+}
+
 var errNoObject = errors.New("the object does not exist, and kubectl_patch never creates one\nCheck its kind, namespace and name. If this run creates it, add depends_on, or a kubectl_wait for it.")
 
 // Patch sets the fields, and gives back those that the last patch set and this
@@ -34,7 +45,7 @@ func (a *Applier) Patch(ctx context.Context, p Patch) (live manifest.Object, und
 	err = a.Client.Retry(ctx, func() error {
 		target, err := a.Client.Resolve(ctx, p.Object.Ref())
 		if err == nil {
-			live, undo, err = a.patchOnce(ctx, target, &p, drift.Leaves(p.Object.Stored()))
+			live, undo, err = a.patchOnce(ctx, target, &p, drift.Leaves(p.stored()))
 		}
 		if err == nil && live == nil {
 			return cluster.Missing(errNoObject)
@@ -106,7 +117,7 @@ func PatchDrift(p Patch, live manifest.Object, show string) string {
 	if live.UID() != p.UID {
 		return "the object was deleted and created again"
 	}
-	want := p.Object.Stored()
+	want := p.stored()
 	var changes []drift.Change
 	for _, u := range p.Undo {
 		now, _ := u.Path.Get(live)

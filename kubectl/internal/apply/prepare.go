@@ -43,7 +43,7 @@ func prepare(ctx context.Context, r Request, target cluster.Target, live manifes
 		if base == nil {
 			base = w.want // nothing counts as edited
 		}
-		protection := drift.Protect(w.want, base, live, r.Ignore)
+		protection := drift.Protect(w.want, base, live, r.Ignore, w.serverSide)
 		w.sent, w.edited, w.pinned = protection.Object, protection.Edited, protection.Borrowed
 	}
 	w.addOverlay()

@@ -40,11 +40,18 @@ func (a *Applier) Rehearse(ctx context.Context, r Request) error {
 		// Deleting the object helps only if the new one would be accepted.
 		fresh := prepare(ctx, r, w.target, nil)
 		_, refusal := a.Client.Create(ctx, w.target, fresh.sent, cluster.Write{Manager: ClientSideManager, Validation: r.Validation, DryRun: true})
-		if apierrors.IsInvalid(refusal) && !strings.Contains(refusal.Error(), "already allocated") {
+		if !isInTheWay(refusal) {
+			notes.Warn(ctx, "The object cannot be replaced", "%s has a change to an immutable field, but the server would refuse the new object too: %v", w.target, a.explain(ctx, r, refusal))
 			err = refusal
 		}
 	}
 	return a.explain(ctx, r, err)
+}
+
+// isInTheWay reports whether only the old object stops a new one from being created.
+func isInTheWay(refusal error) bool {
+	return refusal == nil || apierrors.IsAlreadyExists(refusal) ||
+		strings.Contains(refusal.Error(), "already allocated") || strings.Contains(refusal.Error(), "exceeded quota")
 }
 
 // IsImmutable reports whether err refuses an update that only a new object can have.

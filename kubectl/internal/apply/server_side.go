@@ -20,6 +20,10 @@ import (
 // is also the name under which hashicorp/kubernetes writes.
 const legacyManager = "HashiCorp"
 
+// annotatingManager is the one whose server-side applies the server copies into
+// a last-applied annotation, if the object has one.
+const annotatingManager = "kubectl"
+
 func (a *Applier) serverSide(ctx context.Context, w write, dryRun bool) (manifest.Object, error) {
 	if w.live != nil && !dryRun {
 		var err error
@@ -28,7 +32,7 @@ func (a *Applier) serverSide(ctx context.Context, w write, dryRun bool) (manifes
 		}
 	}
 	body := w.sent
-	if w.pinned {
+	if w.pinned && !dryRun {
 		body = body.WithMetadata("resourceVersion", w.live.ResourceVersion())
 	}
 	// An object that is only too large for client-side apply overwrites, as that would.
@@ -54,11 +58,17 @@ func clientSideManagers(live manifest.Object) []string {
 // those of another that manages more of the object, and whose fields must stay.
 func (w write) ownsClientSideWrites() bool {
 	applied := annotated(w.live)
-	if applied == nil {
+	switch {
+	case applied == nil:
 		return false
+	case w.previous != nil && !w.Record.ServerSide:
+		return true
+	case slices.ContainsFunc(w.live.Maps("metadata", "managedFields"), func(entry manifest.Object) bool {
+		return entry.Str("manager") == annotatingManager && entry.Str("operation") == "Apply"
+	}):
+		return false // the annotation no longer shows what was applied client-side
 	}
-	return w.previous != nil && (!w.Record.ServerSide || drift.Dropped(applied, w.previous, w.live) == nil) ||
-		drift.Dropped(applied, w.sent, w.live) == nil
+	return drift.Dropped(applied, w.sent, w.live) == nil || w.previous != nil && drift.Dropped(applied, w.previous, w.live) == nil
 }
 
 // takeOver hands the fields of this resource's earlier managers to the present
@@ -83,8 +93,7 @@ func (a *Applier) takeOver(ctx context.Context, w write) (manifest.Object, error
 		}
 		changed = changed || earlier.Has(manager)
 	}
-	// For the manager "kubectl", the server copies what is applied into an existing annotation.
-	if w.overlay != nil && annotated(w.live) != nil {
+	if w.overlay != nil && w.FieldManager == annotatingManager && annotated(w.live) != nil {
 		metadata["annotations"], changed = map[string]any{manifest.LastApplied: nil}, true
 	}
 	if !changed {

@@ -1,7 +1,9 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -55,7 +57,10 @@ func (r *run) all(ctx context.Context) error {
 	}
 	for stage, items := range inStages(r.Items, itemRef) {
 		changed := slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !r.needsWrite(item) })
-		seen := survey(ctx, r.applier.Client, changed)
+		var seen map[string]*apply.Seen
+		if r.Options.ServerSide { // client-side, a stale read could lead to no write at all
+			seen = survey(ctx, r.applier.Client, changed)
+		}
 		err := each(ctx, changed, writers, itemRef, func(item Item) error { return r.write(ctx, item, seen[item.Key]) })
 		if err == nil && stage == stageDefinitions {
 			err = r.await(ctx, items)
@@ -134,7 +139,7 @@ func (r *run) await(ctx context.Context, items []Item) error {
 		r.mu.Unlock()
 		if live == nil { // written by an earlier apply
 			if _, live, err = r.applier.Client.Find(ctx, entry.Ref); live == nil {
-				return apply.Advise(err)
+				return cmp.Or(apply.Advise(err), errors.New("somebody deleted the object\nApply again to create it."))
 			}
 		}
 		if _, err = wait.Ready(ctx, r.applier.Client, live, r.criteria()); err != nil {

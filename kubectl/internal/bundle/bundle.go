@@ -100,7 +100,12 @@ type Spec struct {
 
 // needsWrite reports whether an update applies the item.
 func (s Spec) needsWrite(item Item) bool {
-	return !item.current() || s.Drift[item.Key] != "" || s.Reapply && !item.Object.Expires()
+	if !item.current() || s.Drift[item.Key] != "" {
+		return true
+	}
+	// What a failed update wrote is not in the text in state, so no refresh has checked it.
+	unchecked := s.Previous[item.Key].Digest != item.Digest
+	return (s.Reapply || unchecked) && !item.Object.Expires()
 }
 
 // left returns the entries whose objects are no longer in the text.

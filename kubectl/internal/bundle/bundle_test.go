@@ -20,7 +20,9 @@ func TestKeysFollowIdentityNotPlacement(t *testing.T) {
 	}
 	items, _ := Items(stream.Documents, Placement{Default: "one"}, nil)
 	var inventory []Entry
+	previous := map[string]Item{}
 	for _, item := range items {
+		previous[item.Key] = item
 		inventory = append(inventory, Entry{Key: item.Key, Ref: item.Object.Ref(), Digest: item.Digest})
 	}
 	inventory[3].Ref.Namespace = "" // the server has told us that the Issuer is cluster-scoped
@@ -30,7 +32,7 @@ func TestKeysFollowIdentityNotPlacement(t *testing.T) {
 		{Override: "one"}: "map[Secret/one/a:add Secret/own/a:prune]",
 	} {
 		items, err := Items(stream.Documents, placement, inventory)
-		if got := fmt.Sprint(Spec{Items: items, Inventory: inventory, Prune: true}.Changes()); err != nil || got != want {
+		if got := fmt.Sprint(Spec{Items: items, Inventory: inventory, Previous: previous, Prune: true}.Changes()); err != nil || got != want {
 			t.Errorf("%+v: %s, %v", placement, got, err)
 		}
 	}

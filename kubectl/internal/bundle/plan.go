@@ -45,8 +45,10 @@ func (s Spec) change(item Item) string {
 	switch {
 	case reasons != nil:
 		return strings.Join(reasons, "\n")
-	case s.needsWrite(item):
+	case s.needsWrite(item) && s.Reapply:
 		return "apply again, with the new settings"
+	case s.needsWrite(item):
+		return "apply again, since the last update failed"
 	case item.Entry.Unready && s.WaitForRollout:
 		return "wait for it to be ready"
 	}

@@ -47,6 +47,7 @@ func TestCompare(t *testing.T) {
 func TestProtect(t *testing.T) {
 	for _, c := range []struct{ ignore, previous, want, live, sent string }{
 		{"a", "a: 1", "a: 1", "a: 5", "a: 5"},
+		{"a", "{a: null, b: 1}", "{a: null, b: 1}", "a: 5", "b: 1"},
 		{"a", "a: 1", "a: 2", "a: 5", "a: 2"},
 		{"a", "a: 1", "b: 1", "a: 5", "{a: 5, b: 1}"},
 		{"a", "a: 1", "b: 1", "a: 1", "b: 1"},
@@ -57,7 +58,7 @@ func TestProtect(t *testing.T) {
 		{"l[name=z]", "l: [{name: a}]", "l: [{name: a}]", "l: [{name: a}, {name: z}]", "l: [{name: a}, {name: z}]"},
 	} {
 		pattern, _ := manifest.ParsePattern(c.ignore)
-		got := Protect(object(t, c.want), object(t, c.previous), object(t, c.live), []manifest.Path{pattern}).Object
+		got := Protect(object(t, c.want), object(t, c.previous), object(t, c.live), []manifest.Path{pattern}, true).Object
 		if !manifest.Equal(got, object(t, c.sent)) {
 			t.Errorf("%+v sent %s", c, manifest.JSON(got))
 		}

@@ -21,14 +21,14 @@ type Protection struct {
 
 // Protect gives the ignored fields of want their live values, except those that
 // the user has edited since previous.
-func Protect(want, previous, live manifest.Object, ignore []manifest.Path) Protection {
+func Protect(want, previous, live manifest.Object, ignore []manifest.Path, serverSide bool) Protection {
 	if want["aggregationRule"] != nil && want.Str("kind") == "ClusterRole" {
 		ignore = append(slices.Clip(ignore), manifest.Keys("rules")) // a controller fills them in
 	}
 	if len(ignore) == 0 {
 		return Protection{Object: want}
 	}
-	p := protector{Protection: Protection{Object: want.Copy()}, want: want, previous: previous, live: live.Authored()}
+	p := protector{Protection: Protection{Object: want.Copy()}, want: want, previous: previous, live: live.Authored(), serverSide: serverSide}
 	seen := map[string]bool{}
 	for _, pattern := range ignore {
 		if want.IsSecret() {
@@ -52,6 +52,7 @@ func Protect(want, previous, live manifest.Object, ignore []manifest.Path) Prote
 type protector struct {
 	Protection
 	want, previous, live manifest.Object
+	serverSide           bool
 	removed              []manifest.Path
 }
 
@@ -80,12 +81,13 @@ func (p *protector) protect(at manifest.Path) {
 		if want != nil {
 			p.removed = append(p.removed, at)
 		}
-	case want == nil && !edited && element == nil:
-		// Apply leaves a map's other keys alone. It may replace a list, though.
+	case want == nil && !edited && element == nil && p.serverSide:
+		p.removed = append(p.removed, at) // it may be there as null; to send the value would be to own it
 	case want == nil && manifest.Equal(live, previous):
 		// The user dropped a field that nobody else has touched.
 	case !manifest.Equal(want, live):
 		at.Set(p.Object, runtime.DeepCopyJSONValue(live))
-		p.Borrowed = true
+		// Outside a list, a client-side patch leaves out what equals the live value.
+		p.Borrowed = p.Borrowed || p.serverSide || element != nil
 	}
 }

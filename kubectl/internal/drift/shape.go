@@ -88,6 +88,8 @@ func identify(element any, keys []string) []manifest.Match {
 type Leaf struct {
 	Path  manifest.Path
 	Value any
+	// Ambiguous marks a keyed list whose keys do not tell its elements apart.
+	Ambiguous bool
 }
 
 // IdentityFields name an object, and are not among its content.
@@ -111,7 +113,7 @@ func Leaves(o manifest.Object) []Leaf {
 			visit(element, s.element(), list[i])
 		}
 		if len(fields)+len(elements) == 0 && !slices.ContainsFunc(IdentityFields, at.Overlaps) {
-			leaves = append(leaves, Leaf{at, value})
+			leaves = append(leaves, Leaf{at, value, s.mergeKey != "" && len(list) > 0})
 		}
 	}
 	visit(nil, shapeOf(o), map[string]any(o))
