@@ -110,8 +110,8 @@ func TestBundleFailuresLoseNothing(t *testing.T) {
 	e.apply().has("Existing objects adopted")
 	e.equal(e.get(widgetCRDName).UID(), uid)
 
-	e.config(bundleWith(timeout("update", "2s"), widgetCRD, configMap("new", ""), service("80"), workload("Deployment", "d", testcluster.ImageMissing, "")))
-	e.applyFails("Deployment $NS/d: timed out after 2s waiting for its rollout")
+	e.config(bundleWith(timeout("update", "4s"), widgetCRD, configMap("new", ""), service("80"), workload("Deployment", "d", testcluster.ImageMissing, "")))
+	e.applyFails("Deployment $NS/d: timed out after 4s waiting for its rollout")
 	e.exist("ConfigMap/old", "ConfigMap/new")
 	e.equal(len(e.state("bundle").Map("objects")), "5")
 	e.remove("ConfigMap/new")

@@ -54,7 +54,7 @@ func TestConnectionErrorsNameTheirSetting(t *testing.T) {
 		testcluster.Refuse(http.StatusUnauthorized, "")(w, r, next)
 	})
 	e.connect(shared.URL)
-	e.write("plugin", "#!/bin/sh\necho \"the SSO session of $WHO has expired\" >&2\nexit 3\n")
+	e.write("plugin", "#!/bin/sh\necho \"the SSO login of $WHO has expired\" >&2\nexit 3\n")
 	var blocks []string
 	for name, arguments := range map[string]string{
 		"context": `config_context = "prod"`, "file": `config_path = "none.yaml"`, "refused": `host = "https://127.0.0.1:1"` + "\ntoken = \"t\"",
@@ -67,7 +67,7 @@ func TestConnectionErrorsNameTheirSetting(t *testing.T) {
 	e.applyFails(`the context "prod" (from the provider's config_context) is not in the kubeconfig`, "set config_context to one of [local]",
 		"the kubeconfig none.yaml (from the provider's config_path) does not exist", "https://127.0.0.1:1, from the provider's host", "connection refused",
 		"the server rejected the credentials", "is for another server", "certificate is not trusted",
-		`/plugin" failed`, "exit code 3", "the SSO session of (sensitive value) has expired")
+		`/plugin" failed`, "exit code 3", "the SSO login of (sensitive value) has expired")
 	if sawCredentials.Load() {
 		t.Error("the kubeconfig's token went to another server")
 	}

@@ -12,7 +12,7 @@ func dataSourceFileDocuments() *schema.Resource {
 	return &schema.Resource{
 		Description: "Splits a text into its Kubernetes documents.",
 		Schema:      merged(documentsSchema(trimmedDocuments), schemaMap{"content": required("Any number of YAML or JSON documents.")}),
-		ReadWithoutTimeout: operation(func(ctx context.Context, _ *session, d *schema.ResourceData) error {
+		ReadWithoutTimeout: operation(func(ctx context.Context, _ *providerMeta, d *schema.ResourceData) error {
 			content := values{d.GetRawConfig()}.str("content")
 			documents, err := splitText(ctx, "content", content)
 			if err == nil {

@@ -20,7 +20,7 @@ func dataSourceFilenameList() *schema.Resource {
 			"matches":   computed(schema.TypeList, "The paths, sorted."),
 			"basenames": computed(schema.TypeList, "The last element of each."),
 		}),
-		ReadWithoutTimeout: operation(func(ctx context.Context, _ *session, d *schema.ResourceData) error {
+		ReadWithoutTimeout: operation(func(ctx context.Context, _ *providerMeta, d *schema.ResourceData) error {
 			paths, err := values{d.GetRawConfig()}.matches(ctx)
 			if err != nil {
 				return err

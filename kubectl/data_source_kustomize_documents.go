@@ -23,7 +23,7 @@ func dataSourceKustomizeDocuments() *schema.Resource {
 	}
 }
 
-func readKustomizeDocuments(ctx context.Context, _ *session, d *schema.ResourceData) error {
+func readKustomizeDocuments(ctx context.Context, _ *providerMeta, d *schema.ResourceData) error {
 	args := values{d.GetRawConfig()}
 	target := args.str("target")
 	texts, err := render.Kustomization{Target: target, LoadAnywhere: args.str("load_restrictor") == "none", ManagedByLabel: args.flag("add_managed_by_label")}.Build()

@@ -17,7 +17,7 @@ func dataSourceManifest() *schema.Resource {
 		Description: "Reads one object. What it reads is stored in state and not masked: for secrets, use the ephemeral resource.",
 		Schema:      lookupSchema(),
 		Timeouts:    &schema.ResourceTimeout{Read: new(defaultReadTimeout)},
-		ReadWithoutTimeout: operation(func(ctx context.Context, s *session, d *schema.ResourceData) error {
+		ReadWithoutTimeout: operation(func(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 			args := values{d.GetRawConfig()}
 			found, err := lookUp(ctx, s, args, "read")
 			if ref := args.ref(); err == nil {
@@ -39,7 +39,7 @@ func lookupSchema() schemaMap {
 	return all
 }
 
-func lookUp(ctx context.Context, s *session, args values, verb string) (attributes, error) {
+func lookUp(ctx context.Context, s *providerMeta, args values, verb string) (attributes, error) {
 	ref := args.ref()
 	criteria, criteriaErr := args.criteria()
 	fields, fieldsErr := args.fields()

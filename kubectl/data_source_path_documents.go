@@ -24,7 +24,7 @@ func dataSourcePathDocuments() *schema.Resource {
 	}
 }
 
-func readPathDocuments(ctx context.Context, _ *session, d *schema.ResourceData) error {
+func readPathDocuments(ctx context.Context, _ *providerMeta, d *schema.ResourceData) error {
 	args := values{d.GetRawConfig()}
 	vars := args.stringMap("vars")
 	maps.Copy(vars, args.stringMap("sensitive_vars"))

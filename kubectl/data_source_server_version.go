@@ -31,7 +31,7 @@ func serverVersionSchema() schemaMap {
 	}
 }
 
-func readServerVersion(ctx context.Context, s *session, d *schema.ResourceData) error {
+func readServerVersion(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 	info, err := s.Client.Version(ctx)
 	if err != nil {
 		return about("the server's version", err)

@@ -25,16 +25,16 @@ func TestCoreDestroyWaitsForFinalizers(t *testing.T) {
 	e.config(resource("w", widget("w", ""), waitInBackground), resource("d", workload("Deployment", "d", "app", ""), "wait = true"))
 	e.requests()
 	e.apply().plans("w updated")
-	e.config(resource("w", widget("w", ""), waitInBackground, timeout("delete", "1s")), resource("d", workload("Deployment", "d", "app", ""), "wait = true"))
+	e.config(resource("w", widget("w", ""), waitInBackground, timeout("delete", "4s")), resource("d", workload("Deployment", "d", "app", ""), "wait = true"))
 	e.apply().plans("w updated")
 	e.expectRequests(e.requests(), writes, "", 0)
 
-	e.start("destroy").fails("Widget $NS/w: timed out after 1s waiting for its deletion", "finalizers remain: example.com/hold", "Drained=False (NodesRemain)")
+	e.start("destroy").fails("Widget $NS/w: timed out after 4s waiting for its deletion", "finalizers remain: example.com/hold", "Drained=False (NodesRemain)")
 	e.equal(e.get("Widget/w").List("metadata", "finalizers"), `["example.com/hold"]`)
 	e.equal(e.state("w")["name"], "w")
 	e.equal(len(e.list("Pod")), "0") // wait implies Foreground
 
-	e.write("terraform.tfstate", strings.Replace(e.read(e.Dir+"/terraform.tfstate"), `"1s"`, `"3m"`, 1))
+	e.write("terraform.tfstate", strings.Replace(e.read(e.Dir+"/terraform.tfstate"), `"4s"`, `"3m"`, 1))
 	e.requests()
 	destroy := e.start("destroy")
 	destroy.watching(1)

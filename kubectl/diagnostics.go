@@ -55,10 +55,10 @@ func protocolDiagnostics(ctx context.Context, err error) []*tfprotov5.Diagnostic
 }
 
 // operation adapts a create, read, update or delete to the SDK.
-func operation(run func(context.Context, *session, *schema.ResourceData) error) func(context.Context, *schema.ResourceData, any) diag.Diagnostics {
+func operation(run func(context.Context, *providerMeta, *schema.ResourceData) error) func(context.Context, *schema.ResourceData, any) diag.Diagnostics {
 	return func(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
 		ctx = notes.Start(ctx)
-		return diagnostics(ctx, run(ctx, meta.(*session), d))
+		return diagnostics(ctx, run(ctx, meta.(*providerMeta), d))
 	}
 }
 

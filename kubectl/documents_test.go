@@ -56,8 +56,8 @@ func TestCoreManifestDataSource(t *testing.T) {
 	lookup := func(name string, more ...string) string {
 		return data("kubectl_manifest", name, append(more, `api_version = "$NS.example.com/v1"`, `kind = "Widget"`, `name = "w"`, `namespace = "$NS"`)...)
 	}
-	e.config(lookup("now"), lookup("brief", "wait_for {}", timeout("read", "1s")))
-	e.planFails("the cluster has no kind Widget", "timed out after 1s waiting for it to exist")
+	e.config(lookup("now"), lookup("brief", "wait_for {}", timeout("read", "4s")))
+	e.planFails("the cluster has no kind Widget", "timed out after 4s waiting for it to exist")
 
 	e.config(lookup("exists", "wait_for {}"), lookup("ready", waitField("wait_for", "status.phase", "Up"), `fields = { size = "spec.size", spec = "spec", tls = "spec.tls\\.crt" }`))
 	apply := e.start("apply")

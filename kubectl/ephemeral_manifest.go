@@ -19,7 +19,7 @@ import (
 )
 
 // ephemeralManifest is the kubectl_manifest data source, without state.
-type ephemeralManifest struct{ session func() *session }
+type ephemeralManifest struct{ meta func() *providerMeta }
 
 func (ephemeralManifest) Metadata(_ context.Context, _ ephemeral.MetadataRequest, resp *ephemeral.MetadataResponse) {
 	resp.TypeName = manifestType
@@ -91,7 +91,7 @@ func (ephemeralManifest) ValidateConfig(ctx context.Context, req ephemeral.Valid
 
 func (e ephemeralManifest) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
 	ctx = notes.Start(ctx)
-	s := e.session()
+	s := e.meta()
 	found := attributes{"uid": types.StringUnknown(), "yaml": types.StringUnknown(), "json": types.StringUnknown(), "results": types.MapUnknown(types.StringType)}
 	args, err := fromFramework(req.Config.Raw)
 	switch {

@@ -20,9 +20,9 @@ import (
 
 const manifestType = "kubectl_manifest"
 
-// session is a configured provider. Terraform makes one for a plan, and another
+// providerMeta is a configured provider. Terraform makes one for a plan, and another
 // for its apply.
-type session struct {
+type providerMeta struct {
 	*apply.Applier
 	dryRunOnPlan bool
 }
@@ -46,7 +46,7 @@ func newProvider(version string) *schema.Provider {
 			"kubectl_server_version":      dataSourceServerVersion(),
 		},
 		ConfigureProvider: func(ctx context.Context, req schema.ConfigureProviderRequest, resp *schema.ConfigureProviderResponse) {
-			s, err := newSession(values{req.ResourceData.GetRawConfig()}, version)
+			s, err := newProviderMeta(values{req.ResourceData.GetRawConfig()}, version)
 			if resp.Diagnostics = diagnostics(ctx, err); err != nil {
 				return
 			}
@@ -102,7 +102,7 @@ func providerSchema() schemaMap {
 // tuningArguments have no say in which cluster is meant, so they may be unknown.
 var tuningArguments = []string{"qps", "burst", "apply_retry_count", "lazy_load", "dry_run_on_plan"}
 
-func newSession(config values, version string) (*session, error) {
+func newProviderMeta(config values, version string) (*providerMeta, error) {
 	args := cluster.Arguments{Text: map[string]string{}, ConfigPaths: config.strings("config_paths"), UserAgent: apply.ClientSideManager + "/" + version}
 	given := config.AsValueMap()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
@@ -130,14 +130,14 @@ func newSession(config values, version string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &session{Applier: apply.New(cluster.New(settings)), dryRunOnPlan: config.flag("dry_run_on_plan")}, nil
+	return &providerMeta{Applier: apply.New(cluster.New(settings)), dryRunOnPlan: config.flag("dry_run_on_plan")}, nil
 }
 
 // connectable is false while the cluster's address or credentials are unknown.
-func (s *session) connectable() bool { return s.Client.UnknownArgument() == "" }
+func (s *providerMeta) connectable() bool { return s.Client.UnknownArgument() == "" }
 
 // refreshable warns if state has to be kept as it is.
-func (s *session) refreshable(ctx context.Context) bool {
+func (s *providerMeta) refreshable(ctx context.Context) bool {
 	if !s.connectable() {
 		notes.Warn(ctx, "Not refreshed: the cluster is not known yet",
 			"The provider's %s is not known until apply, so the state was kept as it is. If this run replaces the cluster, apply again afterwards to create the objects in the new one.", s.Client.UnknownArgument())

@@ -88,7 +88,7 @@ func bundleSpec(prior, args values) (s bundle.Spec, err error) {
 	return s, errors.Join(err, maskErr)
 }
 
-func planBundle(ctx context.Context, s *session, p *plan) error {
+func planBundle(ctx context.Context, s *providerMeta, p *plan) error {
 	p.setMap("drift", nil)
 	if !p.config.known(bundleSources...) || !p.config.known(bundleModes...) ||
 		!p.config.known("prune", "apply_only", "wait_for_rollout", "sensitive_fields", "mask_paths") {
@@ -118,7 +118,7 @@ func planBundle(ctx context.Context, s *session, p *plan) error {
 }
 
 // applyBundle stores the outcome even if the apply fails.
-func applyBundle(ctx context.Context, s *session, d *schema.ResourceData, verb string) (outcome bundle.Outcome, err error) {
+func applyBundle(ctx context.Context, s *providerMeta, d *schema.ResourceData, verb string) (outcome bundle.Outcome, err error) {
 	args := values{d.GetRawPlan()}
 	spec, err := bundleSpec(values{d.GetRawState()}, args)
 	if err != nil {
@@ -148,7 +148,7 @@ func applyBundle(ctx context.Context, s *session, d *schema.ResourceData, verb s
 
 // createBundle stores nothing if it fails. Terraform would taint what it stored,
 // and replace it: that is, delete every CRD along with its objects.
-func createBundle(ctx context.Context, s *session, d *schema.ResourceData) error {
+func createBundle(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 	outcome, err := applyBundle(ctx, s, d, "create")
 	switch {
 	case err == nil:
@@ -160,7 +160,7 @@ func createBundle(ctx context.Context, s *session, d *schema.ResourceData) error
 	return err
 }
 
-func updateBundle(ctx context.Context, s *session, d *schema.ResourceData) error {
+func updateBundle(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 	_, err := applyBundle(ctx, s, d, "update")
 	if err != nil {
 		// The inventory is new, but the old arguments have the update planned again.
@@ -172,7 +172,7 @@ func updateBundle(ctx context.Context, s *session, d *schema.ResourceData) error
 	return err
 }
 
-func readBundle(ctx context.Context, s *session, d *schema.ResourceData) error {
+func readBundle(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 	if !s.refreshable(ctx) {
 		return nil
 	}
@@ -188,7 +188,7 @@ func readBundle(ctx context.Context, s *session, d *schema.ResourceData) error {
 	return attributes{"drift": found, "inventory": string(manifest.JSON(spec.Inventory))}.store(d)
 }
 
-func deleteBundle(ctx context.Context, s *session, d *schema.ResourceData) error {
+func deleteBundle(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 	state := values{d.GetRawState()}
 	inventory, err := state.inventory()
 	if err != nil || state.flag("apply_only") {

@@ -19,25 +19,25 @@ const unreadyReport = "the last apply ended before the object was ready"
 
 // manifestChange is one create or update.
 type manifestChange struct {
-	*session
+	*providerMeta
 	d           *schema.ResourceData
 	prior, args values
 	memo        *memo
 	request     apply.Request
 }
 
-func createManifest(ctx context.Context, s *session, d *schema.ResourceData) error {
+func createManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 	*memoOf(ctx) = memo{} // a replacement is handed its predecessor's
 	return changeManifest(ctx, s, d, "create")
 }
 
-func updateManifest(ctx context.Context, s *session, d *schema.ResourceData) error {
+func updateManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 	d.Partial(true) // until the write has worked, state stays as it was
 	return changeManifest(ctx, s, d, "update")
 }
 
-func changeManifest(ctx context.Context, s *session, d *schema.ResourceData, verb string) (err error) {
-	c := manifestChange{session: s, d: d, prior: values{d.GetRawState()}, args: values{d.GetRawPlan()}, memo: memoOf(ctx)}
+func changeManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData, verb string) (err error) {
+	c := manifestChange{providerMeta: s, d: d, prior: values{d.GetRawState()}, args: values{d.GetRawPlan()}, memo: memoOf(ctx)}
 	if c.request, err = manifestRequest(c.prior, c.args, values{d.GetRawConfig()}, c.memo); err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func fingerprintOf(r apply.Request, live manifest.Object, args values) string {
 	return drift.Fingerprint(written, live, args.strings("ignore_fields"))
 }
 
-func deleteManifest(ctx context.Context, s *session, d *schema.ResourceData) error {
+func deleteManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 	state := values{d.GetRawState()}
 	if state.flag("apply_only") {
 		return nil

@@ -13,7 +13,7 @@ import (
 )
 
 func importManifest(ctx context.Context, d *schema.ResourceData, meta any) ([]*schema.ResourceData, error) {
-	s := meta.(*session)
+	s := meta.(*providerMeta)
 	ref, err := importedRef(ctx, s, d)
 	if err == nil {
 		err = ref.Validate()
@@ -40,7 +40,7 @@ func importManifest(ctx context.Context, d *schema.ResourceData, meta any) ([]*s
 	return []*schema.ResourceData{d}, errors.Join(stored.store(d), storeIdentity(d, ref))
 }
 
-func importedRef(ctx context.Context, s *session, d *schema.ResourceData) (ref manifest.Ref, err error) {
+func importedRef(ctx context.Context, s *providerMeta, d *schema.ResourceData) (ref manifest.Ref, err error) {
 	if d.Id() == "" {
 		identity, err := d.Identity()
 		if err != nil {
@@ -71,7 +71,7 @@ func importedBody(live manifest.Object) manifest.Object {
 }
 
 // mustFind returns an object that has to exist.
-func (s *session) mustFind(ctx context.Context, ref manifest.Ref) (manifest.Object, error) {
+func (s *providerMeta) mustFind(ctx context.Context, ref manifest.Ref) (manifest.Object, error) {
 	target, live, err := s.Client.Find(ctx, ref)
 	switch {
 	case err != nil || live != nil:

@@ -13,7 +13,7 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
-func planManifest(ctx context.Context, s *session, p *plan) error {
+func planManifest(ctx context.Context, s *providerMeta, p *plan) error {
 	p.set("drift", "")
 	if !p.config.known("yaml_body", "override_namespace") {
 		return planUnknownManifest(p)
@@ -59,7 +59,7 @@ func (p *plan) planWrite(mayCreate bool) {
 	}
 }
 
-func planNewManifest(ctx context.Context, s *session, p *plan, request apply.Request) error {
+func planNewManifest(ctx context.Context, s *providerMeta, p *plan, request apply.Request) error {
 	if request.Object.Ref().Namespace == "" {
 		p.planned["namespace"] = cty.NullVal(cty.String)
 	}
@@ -75,11 +75,11 @@ func planNewManifest(ctx context.Context, s *session, p *plan, request apply.Req
 	return nil
 }
 
-func canRehearse(s *session, p *plan) bool {
+func canRehearse(s *providerMeta, p *plan) bool {
 	return s.connectable() && p.config.known("yaml_overlay_wo", "server_side_apply", "field_manager", "force_conflicts", "ignore_fields", "sensitive_fields", "mask_paths")
 }
 
-func planManifestUpdate(ctx context.Context, s *session, p *plan, request apply.Request) error {
+func planManifestUpdate(ctx context.Context, s *providerMeta, p *plan, request apply.Request) error {
 	before, after := p.prior.ref(), request.Object.Ref()
 	edited := request.Previous == nil || !manifest.Equal(content(request.Previous), content(request.Object))
 	replaceable := p.memo.Origin == ""
@@ -116,7 +116,7 @@ func planManifestUpdate(ctx context.Context, s *session, p *plan, request apply.
 // planRespelling covers attributes that change although the object is the same.
 // The plan that Terraform makes during apply, with no refresh, must leave them
 // as they are: if the body was unknown, the first plan has promised that.
-func (p *plan) planRespelling(s *session, before, after manifest.Ref) {
+func (p *plan) planRespelling(s *providerMeta, before, after manifest.Ref) {
 	p.planned["namespace"] = p.prior.attr("namespace")
 	if !s.WasRefreshed(p.prior.str("live_uid")) {
 		return
@@ -135,7 +135,7 @@ func content(object manifest.Object) manifest.Object {
 }
 
 // replaceManifest plans a replacement that a body unknown at plan would have hidden.
-func (p *plan) replaceManifest(ctx context.Context, s *session, blamed ...string) {
+func (p *plan) replaceManifest(ctx context.Context, s *providerMeta, blamed ...string) {
 	p.replace(blamed...)
 	// Terraform plans again during apply, with no refresh, and refuses a new action.
 	if s.connectable() && !s.WasRefreshed(p.prior.str("live_uid")) && p.prior.str("live_uid") != "" {
@@ -146,7 +146,7 @@ func (p *plan) replaceManifest(ctx context.Context, s *session, blamed ...string
 
 // hasDrift normally reads the refresh's finding. Without a refresh, another
 // provider's fingerprints may differ, which is a reason to look.
-func hasDrift(ctx context.Context, s *session, p *plan) (bool, error) {
+func hasDrift(ctx context.Context, s *providerMeta, p *plan) (bool, error) {
 	state := p.prior
 	if state.str("drift") != "" || state.str("uid") != state.str("live_uid") {
 		return true, nil
@@ -178,7 +178,7 @@ func (p *plan) keepInheritedDefaults() {
 	}
 }
 
-func rehearseUpdate(ctx context.Context, s *session, p *plan, request apply.Request, replaceable bool) error {
+func rehearseUpdate(ctx context.Context, s *providerMeta, p *plan, request apply.Request, replaceable bool) error {
 	args := p.args()
 	mayReplace := replaceable && args.flag("replace_on_immutable_change") && !args.flag("apply_only")
 	if !mayReplace && !s.dryRunOnPlan || !canRehearse(s, p) {

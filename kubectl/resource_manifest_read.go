@@ -22,7 +22,7 @@ type inspection struct {
 	fingerprint string
 }
 
-func inspectManifest(ctx context.Context, s *session, state values, m *memo) (found inspection, err error) {
+func inspectManifest(ctx context.Context, s *providerMeta, state values, m *memo) (found inspection, err error) {
 	request, bodyErr := manifestRequest(state, state, values{cty.NilVal}, m)
 	target, live, err := s.Client.Find(ctx, state.ref())
 	if found = (inspection{request: request, live: live}); err == nil && !m.Unready {
@@ -42,7 +42,7 @@ func inspectManifest(ctx context.Context, s *session, state values, m *memo) (fo
 	return found, err
 }
 
-func readManifest(ctx context.Context, s *session, d *schema.ResourceData) error {
+func readManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 	state, m := values{d.GetRawState()}, memoOf(ctx)
 	ref := placed(state.ref(), d.Id())
 	if err := storeIdentity(d, ref); err != nil || !s.refreshable(ctx) {

@@ -25,10 +25,10 @@ func resourcePatch() *schema.Resource {
 			"drift":            computed(schema.TypeString, "The patched fields that the last refresh found changed, or `\"\"`."),
 			"undo":             sensitive(computed(schema.TypeString, "The provider's record of the fields' earlier values. Its format is not for use in configurations.")),
 		}),
-		CreateWithoutTimeout: operation(func(ctx context.Context, s *session, d *schema.ResourceData) error {
+		CreateWithoutTimeout: operation(func(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 			return applyPatch(ctx, s, d, "create")
 		}),
-		UpdateWithoutTimeout: operation(func(ctx context.Context, s *session, d *schema.ResourceData) error {
+		UpdateWithoutTimeout: operation(func(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 			return applyPatch(ctx, s, d, "update")
 		}),
 		ReadWithoutTimeout:             operation(readPatch),
@@ -51,7 +51,7 @@ func patchRequest(prior, args values) (p apply.Patch, err error) {
 	return p, err
 }
 
-func planPatch(ctx context.Context, _ *session, p *plan) (err error) {
+func planPatch(ctx context.Context, _ *providerMeta, p *plan) (err error) {
 	var object manifest.Object
 	if p.config.known("yaml_body") {
 		if object, err = p.object(ctx); err != nil {
@@ -70,7 +70,7 @@ func planPatch(ctx context.Context, _ *session, p *plan) (err error) {
 	return p.planShownBody(object)
 }
 
-func applyPatch(ctx context.Context, s *session, d *schema.ResourceData, verb string) error {
+func applyPatch(ctx context.Context, s *providerMeta, d *schema.ResourceData, verb string) error {
 	args := values{d.GetRawPlan()}
 	if args.known("undo") {
 		return nil // only settings have changed
@@ -98,7 +98,7 @@ func applyPatch(ctx context.Context, s *session, d *schema.ResourceData, verb st
 	}))
 }
 
-func readPatch(ctx context.Context, s *session, d *schema.ResourceData) error {
+func readPatch(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 	state := values{d.GetRawState()}
 	request, err := patchRequest(state, state)
 	if err != nil || !s.refreshable(ctx) {
@@ -119,7 +119,7 @@ func readPatch(ctx context.Context, s *session, d *schema.ResourceData) error {
 	return d.Set("drift", report)
 }
 
-func deletePatch(ctx context.Context, s *session, d *schema.ResourceData) error {
+func deletePatch(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 	state := values{d.GetRawState()}
 	request, err := patchRequest(state, state)
 	if err != nil {

@@ -13,12 +13,12 @@ func resourceServerVersion() *schema.Resource {
 		Description:          "Reads the API server's version during apply, for a cluster that does not exist at plan.",
 		Schema:               merged(serverVersionSchema(), schemaMap{"triggers": triggers}),
 		CreateWithoutTimeout: operation(readServerVersion),
-		ReadWithoutTimeout: operation(func(ctx context.Context, s *session, d *schema.ResourceData) error {
+		ReadWithoutTimeout: operation(func(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 			if !s.refreshable(ctx) {
 				return nil
 			}
 			return readServerVersion(ctx, s, d)
 		}),
-		DeleteWithoutTimeout: operation(func(context.Context, *session, *schema.ResourceData) error { return nil }),
+		DeleteWithoutTimeout: operation(func(context.Context, *providerMeta, *schema.ResourceData) error { return nil }),
 	}
 }

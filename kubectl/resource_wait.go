@@ -26,14 +26,14 @@ func resourceWait() *schema.Resource {
 	all["label_selector"].ValidateFunc, all["min_count"].ValidateFunc = validation.StringIsNotWhiteSpace, validation.IntAtLeast(0)
 	all["name"].ValidateFunc = validation.StringIsNotEmpty
 	all["triggers"].ForceNew = true
-	nothing := operation(func(context.Context, *session, *schema.ResourceData) error { return nil })
+	nothing := operation(func(context.Context, *providerMeta, *schema.ResourceData) error { return nil })
 	return &schema.Resource{
 		Description: "Waits for objects that something else made, such as the DaemonSets of a Helm release. It changes nothing in the cluster.",
 		Schema:      all,
-		CreateWithoutTimeout: operation(func(ctx context.Context, s *session, d *schema.ResourceData) error {
+		CreateWithoutTimeout: operation(func(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 			return runWait(ctx, s, d, "create")
 		}),
-		UpdateWithoutTimeout: operation(func(ctx context.Context, s *session, d *schema.ResourceData) error {
+		UpdateWithoutTimeout: operation(func(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
 			if !d.HasChanges(waitedArguments...) {
 				return nil
 			}
@@ -49,13 +49,13 @@ func resourceWait() *schema.Resource {
 // waitedArguments are those whose change has the wait run again.
 var waitedArguments = []string{"api_version", "kind", "namespace", "name", "label_selector", "min_count", "wait_for", "fail_on", "fields"}
 
-func planWait(_ context.Context, _ *session, p *plan) error { //nolint:unparam // It is one of the planners.
+func planWait(_ context.Context, _ *providerMeta, p *plan) error { //nolint:unparam // It is one of the planners.
 	p.planResults(p.changed(waitedArguments...))
 	return nil
 }
 
 // runWait stores nothing if it fails, so there is nothing to taint.
-func runWait(ctx context.Context, s *session, d *schema.ResourceData, verb string) error {
+func runWait(ctx context.Context, s *providerMeta, d *schema.ResourceData, verb string) error {
 	d.Partial(true)
 	args := values{d.GetRawPlan()}
 	selection := wait.Selection{Ref: args.ref(), Labels: args.str("label_selector"), MinCount: d.Get("min_count").(int)}

@@ -82,7 +82,7 @@ func TestNoSecretLeaks(t *testing.T) {
 	})
 	e.config(resource("invalid", object("Service", "s", "spec: {externalName: CANARYsecret_, type: ExternalName}"), `sensitive_fields = ["spec.externalName"]`),
 		resource("typed", object("Secret", "typed", "stringData: {p: [CANARYsecret]}"), ssa),
-		resource("waited", secret("waited", "CANARYsecret0"), waitField("wait_for", "data.p", "other"), timeout("create", "1s")),
+		resource("waited", secret("waited", "CANARYsecret0"), waitField("wait_for", "data.p", "other"), timeout("create", "4s")),
 		resource("echo", widget("w", "token: CANARYsecret9"), `sensitive_fields = ["spec.token"]`, waitCondition("fail_on", "Failed"), waitCondition("wait_for", "Ready")))
 	apply := e.start("apply")
 	apply.until("the widget existed", func() bool { return e.get("Widget/w") != nil })

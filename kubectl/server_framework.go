@@ -13,11 +13,11 @@ import (
 )
 
 // frameworkServer serves what the SDK cannot: the ephemeral resource and the
-// functions. It leaves the provider's block to the SDK and shares its session,
+// functions. It leaves the provider's block to the SDK and shares its meta,
 // so there is one schema, one connection and one token bucket.
 type frameworkServer struct{ tfprotov5.ProviderServer }
 
-func newFrameworkServer(current func() *session) tfprotov5.ProviderServer {
+func newFrameworkServer(current func() *providerMeta) tfprotov5.ProviderServer {
 	return frameworkServer{providerserver.NewProtocol5(frameworkProvider{current})()}
 }
 
@@ -37,7 +37,7 @@ func (frameworkServer) ConfigureProvider(context.Context, *tfprotov5.ConfigurePr
 	return &tfprotov5.ConfigureProviderResponse{}, nil
 }
 
-type frameworkProvider struct{ session func() *session }
+type frameworkProvider struct{ meta func() *providerMeta }
 
 func (frameworkProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName = "kubectl"

@@ -17,7 +17,7 @@ import (
 // planners finish the SDK's plan of each resource type. They stand in for
 // CustomizeDiff, which cannot warn, plan an empty string or see a change of
 // timeouts, and which copies the whole schema for every resource.
-var planners = map[string]func(context.Context, *session, *plan) error{
+var planners = map[string]func(context.Context, *providerMeta, *plan) error{
 	manifestType:     planManifest,
 	"kubectl_bundle": planBundle,
 	"kubectl_patch":  planPatch,
@@ -99,7 +99,7 @@ func (s *sdkServer) startPlan(ctx context.Context, req *tfprotov5.PlanResourceCh
 		return nil, nil, errors.Join(err, priorErr)
 	}
 	planned := p.prior.Value
-	if !p.config.IsNull() && s.session().connectable() && p.asInState(fields) {
+	if !p.config.IsNull() && s.meta().connectable() && p.asInState(fields) {
 		resp = &tfprotov5.PlanResourceChangeResponse{PlannedPrivate: req.PriorPrivate, PlannedIdentity: req.PriorIdentity, UnsafeToUseLegacyTypeSystem: true}
 	} else if resp, err = s.GRPCProviderServer.PlanResourceChange(ctx, req); err != nil || p.config.IsNull() || resp.PlannedState == nil || resp.Deferred != nil {
 		return resp, nil, err
@@ -126,7 +126,7 @@ func (s *sdkServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanR
 		return resp, err
 	}
 	ctx, p.memo = withMemo(notes.Start(ctx), req.PriorPrivate)
-	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(ctx, planner(ctx, s.session(), p))...)
+	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(ctx, planner(ctx, s.meta(), p))...)
 	planned := cty.ObjectVal(p.planned)
 	if !p.creating() && equivalent(p.prior.Value, planned) {
 		resp.PlannedState, resp.PlannedPrivate, resp.PlannedIdentity = req.PriorState, req.PriorPrivate, req.PriorIdentity

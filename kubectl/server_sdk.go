@@ -31,9 +31,9 @@ func newSDKServer(version string) *sdkServer {
 	return s
 }
 
-// session returns nil until the provider is configured.
-func (s *sdkServer) session() *session {
-	current, _ := s.provider.Meta().(*session)
+// meta returns nil until the provider is configured.
+func (s *sdkServer) meta() *providerMeta {
+	current, _ := s.provider.Meta().(*providerMeta)
 	return current
 }
 

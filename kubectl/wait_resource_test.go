@@ -16,8 +16,9 @@ func waitOn(label, kind string, arguments ...string) string {
 	return block("kubectl_wait", label, append(arguments, fmt.Sprintf("api_version = %q\nkind = %q\nnamespace = \"$NS\"", apiVersion, kind))...)
 }
 
+// Not parallel: while ingress-nginx is installed, its webhook refuses every Ingress.
 func TestCoreWaitResource(t *testing.T) {
-	e := newEnv(t)
+	e := newSerialEnv(t)
 	const name = `name = "x"`
 	config := func(trigger string) {
 		e.config(waitOn("daemons", "DaemonSet", `label_selector = "release in (a, b)"`, "min_count = 2", `triggers = { revision = "`+trigger+`" }`),
@@ -59,11 +60,11 @@ func TestWaitResourceFailures(t *testing.T) {
 	e := newEnv(t)
 	e.create(widgetCRD, job("failing", testcluster.ImageFailing, ""), widget("w", ""), labelled(workload("DaemonSet", "a", testcluster.ImageMissing, ""), "release: a"))
 	e.setStatus("Widget/w", "{phase: Broken, conditions: [{type: Ready, status: 'False', reason: Waiting}]}")
-	e.config(waitOn("job", "Job", `name = "failing"`), waitOn("custom", "Widget", `name = "w"`, timeout("create", "2s")),
+	e.config(waitOn("job", "Job", `name = "failing"`), waitOn("custom", "Widget", `name = "w"`, timeout("create", "4s")),
 		waitOn("fail", "Widget", `name = "w"`, waitField("fail_on", "status.phase", "Broken")),
-		waitOn("daemons", "DaemonSet", `label_selector = "release=a"`, timeout("create", "3s")))
+		waitOn("daemons", "DaemonSet", `label_selector = "release=a"`, timeout("create", "5s")))
 	e.applyFails("Job $NS/failing: the Job failed", "condition Ready=False (Waiting)", `fail_on matched: status.phase is "Broken"`,
-		"DaemonSet [release=a] in $NS: timed out after 3s", "a: 0 of 3 pods ready", "ErrImagePull")
+		"DaemonSet [release=a] in $NS: timed out after 5s", "a: 0 of 3 pods ready", "ErrImagePull")
 	e.equal(len(e.stateFile().List("resources")), "0")
 
 	e.config(waitOn("both", "Pod", `name = "a"`, `label_selector = "a=b"`), waitOn("selector", "Pod", `label_selector = "a=b&watch=1"`))

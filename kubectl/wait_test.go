@@ -75,8 +75,8 @@ func TestFailedWaitsArePlannedAgain(t *testing.T) {
 
 	e.terraform("untaint", "kubectl_manifest.w")
 	e.setStatus("Widget/w", "{observedGeneration: 1, phase: Up}")
-	config("2", timeout("update", "1s"))
-	e.applyFails(`timed out after 1s waiting for status.phase to be "Up"`, `Last seen: status.phase is "Up", but the status is stale (observedGeneration 1, generation 2)`).lacks("fail_on matched")
+	config("2", timeout("update", "4s"))
+	e.applyFails(`timed out after 4s waiting for status.phase to be "Up"`, `Last seen: status.phase is "Up", but the status is stale (observedGeneration 1, generation 2)`).lacks("fail_on matched")
 	e.setStatus("Widget/w", "{observedGeneration: 2, conditions: null}")
 	e.apply().plans("w updated").has("the last apply ended before the object was ready")
 	e.planIsEmpty()
