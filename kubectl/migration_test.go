@@ -29,6 +29,10 @@ func (e *env) restore(release string) string {
 		e.must(err)
 		state = strings.ReplaceAll(state, live.UID(), string(created.GetUID()))
 	}
+	// An old Terraform does not store a schema's sensitive marks, and would plan to remove them.
+	if regexp.MustCompile(`Terraform v1\.[0-7]\.`).MatchString(e.terraform("version").text) {
+		state = strings.ReplaceAll(state, "sensitive_attributes", "unread")
+	}
 	e.write("terraform.tfstate", state)
 	return localize(recorded + "main.tf")
 }
