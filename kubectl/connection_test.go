@@ -90,7 +90,7 @@ func TestUnknownConnection(t *testing.T) {
 	e.apply()
 	config("second", resource("new", configMap("new", "")))
 	e.requests()
-	e.plan("-out=plan").plans("cluster updated", "new created").has("Not refreshed: the cluster is not known yet", "provider's host")
+	e.plan("-out=plan").plans("cluster updated", "new created").has("Not refreshed: the cluster is not known yet", "provider's host", "Namespace $NS is unknown until apply")
 	e.expectRequests(e.requests(), "", "", 0)
 	e.apply("plan")
 	e.exist("ConfigMap/old", "ConfigMap/new")

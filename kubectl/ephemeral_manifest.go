@@ -99,6 +99,9 @@ func (e ephemeralManifest) Open(ctx context.Context, req ephemeral.OpenRequest, 
 		found, err = lookUp(ctx, s, args, "open")
 	case req.ClientCapabilities.DeferralAllowed:
 		resp.Deferred = &ephemeral.Deferred{Reason: ephemeral.DeferredReasonProviderConfigUnknown}
+	default:
+		notes.Warn(ctx, "Not read: the cluster is not known yet",
+			"%s is unknown until apply. OpenTofu refuses that: there, add depends_on for the resource that creates the cluster.", args.ref())
 	}
 	resp.Diagnostics = frameworkDiagnostics(ctx, err)
 	for name, value := range found {
