@@ -40,12 +40,14 @@ fuzz:
 	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./kubectl/internal/manifest
 	go test -run '^$$' -fuzz FuzzPath -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./kubectl/internal/manifest
 
+# golangci-lint caches findings by content but with their absolute paths, so a
+# cache shared between checkouts reports files of another one, past their nolint.
 lint:
 	@$(TOOLS) golangci-lint terraform
 	go build ./...
 	go vet ./...
 	go mod tidy -diff
-	.tools/bin/golangci-lint run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" .tools/bin/golangci-lint run
 	go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 	TF_CLI_CONFIG_FILE=/dev/null CHECKPOINT_DISABLE=1 .tools/bin/terraform fmt -check -diff -recursive examples
 
