@@ -51,19 +51,17 @@ func (a *Applier) clientSide(ctx context.Context, w write, dryRun bool) (manifes
 	if w.live == nil {
 		return a.Client.Create(ctx, w.target, modified, options)
 	}
-	kind, patch, err := w.threeWayPatch(modified)
+	patch, err := w.threeWayPatch(modified)
 	if err != nil {
 		return nil, err
 	}
-	if len(patch) == 0 && !dryRun {
+	if len(patch.fields) == 0 && !dryRun {
 		return w.live, nil
 	}
-	// These patches hold lists that were worked out from this version of the object.
-	pinned := w.pinned || patch.Field("metadata", "finalizers") != nil || kind == types.MergePatchType && drift.GoType(w.target.Ref) != nil
-	if pinned && !dryRun {
-		patch = patch.WithMetadata("resourceVersion", w.live.ResourceVersion())
+	if (w.pinned || patch.pinned) && !dryRun {
+		patch.fields = patch.fields.WithMetadata("resourceVersion", w.live.ResourceVersion())
 	}
-	return a.Client.Patch(ctx, w.target, kind, manifest.JSON(patch), options)
+	return a.Client.Patch(ctx, w.target, patch.kind, manifest.JSON(patch.fields), options)
 }
 
 // original returns what was applied last, whose fields are pruned if the new
@@ -83,8 +81,16 @@ func (w write) original() manifest.Object {
 	return original
 }
 
+// clientPatch is the request of a client-side update.
+type clientPatch struct {
+	kind   types.PatchType
+	fields manifest.Object
+	// pinned is set if fields hold a list that is only right for this version of the object.
+	pinned bool
+}
+
 // threeWayPatch computes what kubectl apply would send.
-func (w write) threeWayPatch(modified manifest.Object) (kind types.PatchType, patch manifest.Object, err error) {
+func (w write) threeWayPatch(modified manifest.Object) (patch clientPatch, err error) {
 	original := w.original()
 	// Dropping the last label would otherwise erase those of others too.
 	if original.Map("metadata", "labels") != nil && modified.Map("metadata", "labels") == nil {
@@ -93,18 +99,20 @@ func (w write) threeWayPatch(modified manifest.Object) (kind types.PatchType, pa
 	var text []byte
 	if goType := drift.GoType(w.target.Ref); goType != nil {
 		keepFinalizers(original, modified, nil)
-		kind, text, err = strategicPatch(original, modified, w.live, goType)
+		patch.kind, text, patch.pinned, err = strategicPatch(original, modified, w.live, goType)
 	} else {
 		keepFinalizers(original, modified, w.live)
-		kind = types.MergePatchType
+		patch.kind = types.MergePatchType
 		text, err = jsonmergepatch.CreateThreeWayJSONMergePatch(manifest.JSON(original), manifest.JSON(modified), manifest.JSON(w.live))
 	}
 	var fields map[string]any
 	if err != nil || json.Unmarshal(text, &fields) != nil {
 		// The library's message quotes the objects.
-		return kind, nil, errors.New("the manifest cannot be merged with the live object\nCheck that each element of a list such as containers, env or ports has its name or port, or set server_side_apply = true.")
+		return patch, errors.New("the manifest cannot be merged with the live object\nCheck that each element of a list such as containers, env or ports has its name or port, or set server_side_apply = true.")
 	}
-	return kind, fields, nil
+	patch.fields = fields
+	patch.pinned = patch.pinned || patch.fields.Field("metadata", "finalizers") != nil
+	return patch, nil
 }
 
 // keepFinalizers stops a patch from stripping the finalizers of controllers, as

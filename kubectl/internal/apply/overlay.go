@@ -23,7 +23,7 @@ func NewOverlay(fragment, object manifest.Object) (manifest.Object, error) {
 			at.Set(overlay, wanted)
 		}
 	}
-	if overlay = overlay.Stored(); !slices.ContainsFunc(drift.Leaves(overlay), func(leaf drift.Leaf) bool { return !isVoid(leaf.Value) }) {
+	if overlay = overlay.Stored(); !slices.ContainsFunc(drift.Leaves(overlay), func(leaf drift.Leaf) bool { return !manifest.IsVoid(leaf.Value) }) {
 		return nil, nil
 	}
 	return overlay, nil
@@ -65,15 +65,10 @@ func (w *write) addOverlay() {
 	w.sent = withLeaves(w.sent, leaves)
 	seen := map[string]bool{}
 	for _, leaf := range leaves {
-		if name := leaf.Path.String(); !seen[name] && !isVoid(leaf.Value) {
+		if name := leaf.Path.String(); !seen[name] && !manifest.IsVoid(leaf.Value) {
 			seen[name], w.overlay = true, append(w.overlay, leaf.Path)
 		}
 	}
-}
-
-// isVoid reports whether a server may drop the value, so that it cannot be tracked.
-func isVoid(value any) bool {
-	return value == nil || manifest.Equal(value, map[string]any{}) || manifest.Equal(value, []any{})
 }
 
 // withLeaves returns o with the leaves set. An empty map adds nothing to one

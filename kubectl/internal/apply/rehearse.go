@@ -40,7 +40,7 @@ func (a *Applier) Rehearse(ctx context.Context, r Request) error {
 		// Deleting the object helps only if the new one would be accepted.
 		fresh := prepare(ctx, r, w.target, nil)
 		_, refusal := a.Client.Create(ctx, w.target, fresh.sent, cluster.Write{Manager: ClientSideManager, Validation: r.Validation, DryRun: true})
-		if !isInTheWay(refusal) {
+		if !passesOnceDeleted(refusal) {
 			notes.Warn(ctx, "The object cannot be replaced", "%s has a change to an immutable field, but the server would refuse the new object too: %v", w.target, a.explain(ctx, r, refusal))
 			err = refusal
 		}
@@ -48,8 +48,9 @@ func (a *Applier) Rehearse(ctx context.Context, r Request) error {
 	return a.explain(ctx, r, err)
 }
 
-// isInTheWay reports whether only the old object stops a new one from being created.
-func isInTheWay(refusal error) bool {
+// passesOnceDeleted reports whether a create is refused for nothing but what the
+// old object holds: its name, its address or port, or its share of a quota.
+func passesOnceDeleted(refusal error) bool {
 	return refusal == nil || apierrors.IsAlreadyExists(refusal) ||
 		strings.Contains(refusal.Error(), "already allocated") || strings.Contains(refusal.Error(), "exceeded quota")
 }

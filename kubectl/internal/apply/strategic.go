@@ -14,8 +14,9 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 )
 
-// strategicPatch computes the three-way patch of a built-in kind.
-func strategicPatch(original, modified, live manifest.Object, goType reflect.Type) (kind types.PatchType, patch []byte, err error) {
+// strategicPatch computes the three-way patch of a built-in kind. If a list has to
+// be replaced whole, the result is a JSON merge patch that is pinned to live.
+func strategicPatch(original, modified, live manifest.Object, goType reflect.Type) (kind types.PatchType, patch []byte, pinned bool, err error) {
 	defer func() {
 		if recover() != nil { // the library compares merge keys with ==, whatever their type
 			err = errors.New("a merge key is not a scalar")
@@ -36,19 +37,19 @@ func strategicPatch(original, modified, live manifest.Object, goType reflect.Typ
 	schema, current := lenient{strategicpatch.PatchMetaFromStruct{T: goType}}, manifest.JSON(live)
 	patch, err = strategicpatch.CreateThreeWayMergePatch(without(original), without(modified), current, schema, true)
 	if err != nil || len(ambiguous) == 0 {
-		return types.StrategicMergePatchType, patch, err
+		return types.StrategicMergePatchType, patch, false, err
 	}
 	var merged map[string]any
 	text, err := strategicpatch.StrategicMergePatchUsingLookupPatchMeta(current, patch, schema)
 	if err = errors.Join(err, json.Unmarshal(text, &merged)); err != nil {
-		return "", nil, err
+		return "", nil, false, err
 	}
 	for _, list := range ambiguous {
 		wanted, _ := list.Path.Get(modified)
 		put(merged, list.Path, wanted)
 	}
 	patch, err = jsonpatch.CreateMergePatch(current, manifest.JSON(merged))
-	return types.MergePatchType, patch, err
+	return types.MergePatchType, patch, true, err
 }
 
 // lenient merges a field that our Go types lack, a typo or a newer server's, as

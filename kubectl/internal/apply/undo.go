@@ -103,7 +103,7 @@ func removeCreated(o manifest.Object, old Undo, staying []manifest.Path) {
 		parent := old.Path[:steps]
 		value, _ := parent.Get(o)
 		isElement := len(parent.Element()) == steps
-		if !slices.ContainsFunc(staying, parent.Overlaps) && (isElement || isVoid(value)) {
+		if !slices.ContainsFunc(staying, parent.Overlaps) && (isElement || manifest.IsVoid(value)) {
 			parent.Delete(o)
 		}
 	}

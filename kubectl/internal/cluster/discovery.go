@@ -12,7 +12,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // Target is a reference that the cluster can serve. Its namespace is the real
@@ -41,9 +40,6 @@ func (t Target) path() string { return t.collection() + "/" + t.Name }
 // ErrKindNotServed means that the server does not serve a kind in the API
 // version asked for. It proves nothing about the kind's objects.
 var ErrKindNotServed = errors.New("the cluster does not serve this kind")
-
-// ErrKindAbsent means that no version of a kind exists, and so none of its objects.
-var ErrKindAbsent = errors.New("the cluster has no such kind")
 
 // shared runs fetch once for all concurrent callers with the same key. It
 // outlives a caller that gives up, since the others still wait for it.
@@ -119,92 +115,4 @@ func (c *Client) checkServed(t Target, err error) error {
 	defer c.mu.Unlock()
 	delete(c.kinds, t.APIVersion)
 	return Missing(ErrKindNotServed)
-}
-
-// otherVersions returns the API versions besides ref's that serve its kind.
-func (c *Client) otherVersions(ctx context.Context, ref manifest.Ref) ([]Target, error) {
-	groups, err := shared(ctx, c, "/apis", func(ctx context.Context) (list metav1.APIGroupList, err error) {
-		err = c.do(ctx, request{verb: "GET", path: "/apis", timeout: c.settings.discoveryTimeout}, &list)
-		return list, err
-	})
-	if apierrors.IsNotFound(err) || err == nil && len(groups.Groups) == 0 {
-		return nil, errors.New("the server lists no API groups: check that the provider points at an API server")
-	} else if err != nil {
-		return nil, err
-	}
-	var targets []Target
-	core := metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{GroupVersion: "v1"}}}
-	for _, group := range append(slices.Clip(groups.Groups), core) {
-		if group.Name != ref.GroupKind().Group {
-			continue
-		}
-		for _, served := range group.Versions { // the preferred one is first
-			other := ref
-			other.APIVersion = served.GroupVersion
-			if target, err := c.Resolve(ctx, other); err == nil {
-				targets = append(targets, target)
-			} else if !IsMissing(err) {
-				return nil, err
-			}
-		}
-	}
-	return targets, nil
-}
-
-// Locate maps a reference to an object that may exist already. If its API
-// version is not served, another is used. ErrKindAbsent is proof of absence.
-func (c *Client) Locate(ctx context.Context, ref manifest.Ref) (Target, error) {
-	target, err := c.Resolve(ctx, ref)
-	if !IsMissing(err) {
-		return target, err
-	}
-	others, err := c.otherVersions(ctx, ref)
-	if err != nil {
-		return target, err
-	}
-	if len(others) > 0 {
-		if used := others[0].APIVersion; used != ref.APIVersion {
-			notes.Warn(ctx, "API version no longer served", "%s: the cluster does not serve %s, so the object was reached through %s. Change its apiVersion.", ref, ref.APIVersion, used)
-		}
-		return others[0], nil
-	}
-	crd, err := c.definition(ctx, ref)
-	switch {
-	case err != nil:
-		return target, err
-	case crd != nil && !crd.Terminating():
-		return target, Missing(fmt.Errorf("%w: %s", ErrKindNotServed, explainCRD(crd, ref)))
-	}
-	return target, ErrKindAbsent
-}
-
-// With runs use on the object's target, with retries. It returns ErrKindAbsent
-// if there is no such kind.
-func (c *Client) With(ctx context.Context, ref manifest.Ref, use func(Target) error) error {
-	attempt := func() error {
-		target, err := c.Locate(ctx, ref)
-		if err != nil {
-			return err
-		}
-		return use(target)
-	}
-	return c.Retry(ctx, func() error {
-		if err := attempt(); !errors.Is(err, ErrKindNotServed) {
-			return err
-		}
-		return attempt() // discovery was out of date, and has been forgotten
-	})
-}
-
-// Find returns an object, or nil if it or its whole kind is proven absent.
-func (c *Client) Find(ctx context.Context, ref manifest.Ref) (target Target, object manifest.Object, err error) {
-	err = c.With(ctx, ref, func(t Target) (err error) {
-		target = t
-		object, err = c.Get(ctx, t)
-		return err
-	})
-	if errors.Is(err, ErrKindAbsent) {
-		return target, nil, nil
-	}
-	return target, object, err
 }

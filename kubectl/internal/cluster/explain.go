@@ -27,16 +27,26 @@ func (c *Client) ExplainKind(ctx context.Context, ref manifest.Ref) string {
 	if err == nil {
 		return fmt.Sprintf("%s: did you mean %s?", text, similar.Kind)
 	}
-	for known := range scheme.Scheme.AllKnownTypes() {
-		elsewhere := manifest.Ref{APIVersion: known.GroupVersion().String(), Kind: known.Kind}
-		if known.Kind != ref.Kind || strings.Contains(ref.GroupKind().Group, ".") { // a CRD may share a built-in's name
-			continue
-		}
-		if _, err := c.Resolve(ctx, elsewhere); err == nil {
-			return fmt.Sprintf("%s: did you mean %s?", text, elsewhere.APIVersion)
-		}
+	if apiVersion := c.builtInVersion(ctx, ref); apiVersion != "" {
+		return fmt.Sprintf("%s: did you mean %s?", text, apiVersion)
 	}
 	return text + "\nCheck kind and apiVersion against `kubectl api-resources`. If this run installs its CRD, add depends_on for that, or put both in a kubectl_bundle."
+}
+
+// builtInVersion returns an API version that serves a built-in kind of ref's name, or "".
+func (c *Client) builtInVersion(ctx context.Context, ref manifest.Ref) string {
+	if strings.Contains(ref.GroupKind().Group, ".") {
+		return "" // a CRD may share a built-in's name
+	}
+	for known := range scheme.Scheme.AllKnownTypes() {
+		if known.Kind != ref.Kind {
+			continue
+		}
+		if target, err := c.Resolve(ctx, manifest.Ref{APIVersion: known.GroupVersion().String(), Kind: known.Kind}); err == nil {
+			return target.APIVersion
+		}
+	}
+	return ""
 }
 
 // explainCRD says why a CRD that exists does not serve ref.

@@ -99,7 +99,7 @@ func (c *comparison) value(at manifest.Path, s shape, want, live any, whole bool
 		c.list(at, s, wantList, liveList, whole)
 	case live == nil && s.omitted && isEmpty(want):
 	case live == nil || !s.sameScalar(want, live):
-		c.changes = append(c.changes, Change{Path: at, Want: want, Live: live, Weak: live == nil && isEmptyCollection(want)})
+		c.changes = append(c.changes, Change{Path: at, Want: want, Live: live, Weak: live == nil && manifest.IsVoid(want)})
 	}
 }
 
@@ -161,7 +161,7 @@ func (c *comparison) keyedList(at manifest.Path, s shape, keys []string, want, l
 		match := identify(element, keys)
 		var fitting []int
 		for j, other := range live {
-			if fits(other, match) {
+			if manifest.Fits(other, match) {
 				fitting = append(fitting, j)
 			}
 		}
@@ -188,11 +188,6 @@ func (c *comparison) keyedList(at manifest.Path, s shape, keys []string, want, l
 	}
 }
 
-func fits(element any, match []manifest.Match) bool {
-	fields, _ := element.(map[string]any)
-	return !slices.ContainsFunc(match, func(m manifest.Match) bool { return manifest.Text(fields[m.Field]) != m.Value })
-}
-
 // order stands for a keyed list whose elements have changed places.
 type order string
 
@@ -207,13 +202,7 @@ func orderOf(list []any, keys []string) order {
 }
 
 func isEmpty(value any) bool {
-	return isEmptyCollection(value) || value == "" || value == false || value == int64(0)
-}
-
-func isEmptyCollection(value any) bool {
-	fields, isMap := value.(map[string]any)
-	list, isList := value.([]any)
-	return (isMap || isList) && len(fields)+len(list) == 0
+	return manifest.IsVoid(value) || value == "" || value == false || value == int64(0)
 }
 
 func sortedKeys(fields map[string]any) []string { return slices.Sorted(maps.Keys(fields)) }

@@ -44,7 +44,7 @@ func descend(entry, live manifest.Object, place manifest.Path) (node manifest.Ob
 		element, _ := place[:i+1].Get(live)
 		var child manifest.Object
 		for name := range node {
-			if match := elementKey(name); match != nil && fits(element, match) {
+			if match := elementKey(name); match != nil && manifest.Fits(element, match) {
 				child = node.Map(name)
 			}
 		}

@@ -3,14 +3,8 @@
 package manifest
 
 import (
-	"crypto/sha256"
 	"encoding/base64"
-	"encoding/hex"
-	"encoding/json"
-	"fmt"
 	"maps"
-	"reflect"
-	"strings"
 
 	"go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -155,49 +149,4 @@ func (o Object) YAML() string {
 		panic("manifest: an object holds a value that is not JSON")
 	}
 	return string(text)
-}
-
-// JSON renders decoded JSON on one line, with sorted keys.
-func JSON(value any) []byte {
-	text, err := json.Marshal(value)
-	if err != nil {
-		panic("manifest: an object holds a value that is not JSON")
-	}
-	return text
-}
-
-// Text renders a string as it is, and any other value as JSON.
-func Text(value any) string {
-	if s, ok := value.(string); ok {
-		return s
-	}
-	return string(JSON(value))
-}
-
-// Equal reports whether two decoded JSON values are the same.
-func Equal(a, b any) bool { return reflect.DeepEqual(a, b) }
-
-// SHA256 returns the hash of text in hexadecimal.
-func SHA256(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
-}
-
-// Digest returns a short hash of a decoded JSON value.
-func Digest(value any) string { return SHA256(string(JSON(value)))[:16] }
-
-// Enumerate joins at most limit items, and counts the rest.
-func Enumerate(items []string, separator string, limit int) string {
-	if len(items) <= limit {
-		return strings.Join(items, separator)
-	}
-	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:limit], separator), separator, len(items)-limit)
-}
-
-// Shorten cuts text to at most limit bytes, on a character boundary.
-func Shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-3], "") + "..."
 }
