@@ -2,7 +2,9 @@ package kubectl_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -96,6 +98,37 @@ func TestRenamedAddressesLoseNothing(t *testing.T) {
 	e.equal(len(e.list("ConfigMap")), "19")
 	e.absent("ConfigMap/a")
 	e.planIsEmpty()
+}
+
+func TestCorePlanWarnsOfObjectsThatChangeResources(t *testing.T) {
+	const warning = "Deleted by one resource and created by another"
+	role := `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS}}`
+	e := newEnv(t)
+	before := map[string]string{
+		"role": resource("role", role), "map": resource("map", configMap("map", "")), "kept": resource("kept", configMap("kept", ""), "apply_only = true"),
+		"bundle": bundle(configMap("a", ""), configMap("b", "")),
+	}
+	// planWith plans the first configuration with one of its resources changed.
+	planWith := func(name string, blocks ...string) output {
+		t.Helper()
+		after := maps.Clone(before)
+		after[name] = strings.Join(blocks, "\n")
+		e.config(slices.Collect(maps.Values(after))...)
+		return e.plan()
+	}
+	e.config(slices.Collect(maps.Values(before))...)
+	e.apply()
+
+	planWith("role", resource("renamed", role)).has(warning, "ClusterRole $NS: if Terraform runs the delete first", "moved block")
+	planWith("map", resource("map", configMap("other", "")), resource("heir", configMap("map", ""))).has(warning, "ConfigMap $NS/map: if")
+	planWith("bundle", strings.Replace(before["bundle"], `"bundle"`, `"renamed"`, 1)).has(warning, "ConfigMap $NS/a, ConfigMap $NS/b: if")
+	planWith("bundle", bundle(configMap("a", "")), resource("b", configMap("b", ""))).has(warning, "ConfigMap $NS/b: if")
+
+	planWith("role", resource("renamed", role), "moved {\nfrom = kubectl_manifest.role\nto = kubectl_manifest.renamed\n}").lacks(warning)
+	planWith("kept", resource("renamed", configMap("kept", ""))).lacks(warning)
+	planWith("map", resource("map", configMap("map", "a: x"), "force_new = true")).plans("map replaced").lacks(warning)
+	planWith("map", resource("elsewhere", configMap("map", ""), `override_namespace = "default"`)).lacks(warning)
+	planWith("bundle", bundleWith("prune = false", configMap("a", "")), resource("b", configMap("b", ""))).lacks(warning)
 }
 
 func TestNamespaceOutlivesItsResourceIfWrittenTo(t *testing.T) {

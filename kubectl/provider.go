@@ -18,12 +18,16 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
-const manifestType = "kubectl_manifest"
+const (
+	manifestType = "kubectl_manifest"
+	bundleType   = "kubectl_bundle"
+)
 
 // providerMeta is a configured provider. Terraform makes one for a plan, and another
 // for its apply.
 type providerMeta struct {
 	*apply.Applier
+	handovers    *apply.Handovers
 	dryRunOnPlan bool
 }
 
@@ -32,7 +36,7 @@ func newProvider(version string) *schema.Provider {
 		Schema: providerSchema(),
 		ResourcesMap: map[string]*schema.Resource{
 			manifestType:             resourceManifest(),
-			"kubectl_bundle":         resourceBundle(),
+			bundleType:               resourceBundle(),
 			"kubectl_patch":          resourcePatch(),
 			"kubectl_wait":           resourceWait(),
 			"kubectl_server_version": resourceServerVersion(),
@@ -130,7 +134,7 @@ func newProviderMeta(config values, version string) (*providerMeta, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &providerMeta{Applier: apply.New(cluster.New(settings)), dryRunOnPlan: config.flag("dry_run_on_plan")}, nil
+	return &providerMeta{Applier: apply.New(cluster.New(settings)), handovers: apply.NewHandovers(), dryRunOnPlan: config.flag("dry_run_on_plan")}, nil
 }
 
 // connectable is false while the cluster's address or credentials are unknown.

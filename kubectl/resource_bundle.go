@@ -88,35 +88,6 @@ func bundleSpec(prior, args values) (s bundle.Spec, err error) {
 	return s, errors.Join(err, maskErr)
 }
 
-func planBundle(ctx context.Context, s *providerMeta, p *plan) error {
-	p.setMap("drift", nil)
-	if !p.config.known(bundleSources...) || !p.config.known(bundleModes...) ||
-		!p.config.known("prune", "apply_only", "wait_for_rollout", "sensitive_fields", "mask_paths") {
-		p.unknown("objects", "changes", "inventory")
-		return nil
-	}
-	spec, err := bundleSpec(p.prior, p.args())
-	if err != nil {
-		return err
-	}
-	stream, _ := parseBody(p.config.str("yaml_body")) // it has just been read
-	warnOfParse(ctx, stream)
-	changes, objects := spec.Changes(), map[string]string{}
-	for _, item := range spec.Items {
-		objects[item.Key] = item.Object.Ref().APIVersion
-	}
-	p.setMap("changes", changes)
-	p.setMap("objects", objects)
-	if len(changes) == 0 {
-		return nil
-	}
-	p.unknown("inventory")
-	if !canRehearse(s, p) || !s.dryRunOnPlan && !spec.ReplaceImmutable {
-		return nil
-	}
-	return bundle.Rehearse(ctx, s.Applier, spec, s.dryRunOnPlan)
-}
-
 // applyBundle stores the outcome even if the apply fails.
 func applyBundle(ctx context.Context, s *providerMeta, d *schema.ResourceData, verb string) (outcome bundle.Outcome, err error) {
 	args := values{d.GetRawPlan()}

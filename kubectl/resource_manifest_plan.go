@@ -64,6 +64,7 @@ func planNewManifest(ctx context.Context, s *providerMeta, p *plan, request appl
 		p.planned["namespace"] = cty.NullVal(cty.String)
 	}
 	p.planResults(true)
+	s.handovers.Creates(ctx, request.Object.Ref())
 	if !s.dryRunOnPlan || !canRehearse(s, p) {
 		return nil
 	}
@@ -87,6 +88,9 @@ func planManifestUpdate(ctx context.Context, s *providerMeta, p *plan, request a
 	case p.isOther(before, after) && p.memo.Origin == originImport:
 		return fmt.Errorf("the object that was imported is %s\nCorrect yaml_body or the import. Replacing it would delete the imported object.", placed(before, p.prior.str("id")))
 	case p.isOther(before, after):
+		if !p.prior.flag("apply_only") {
+			s.handovers.Deletes(ctx, manifestObjects(p.prior)...)
+		}
 		p.replaceManifest(ctx, s, "api_version", "kind", "name", "namespace")
 		return nil
 	case replaceable && before.APIVersion != after.APIVersion && p.config.off("upgrade_api_version"):
@@ -127,6 +131,11 @@ func (p *plan) planRespelling(s *providerMeta, before, after manifest.Ref) {
 	if before.APIVersion != after.APIVersion {
 		p.unknown("id")
 	}
+}
+
+// manifestObjects returns the one object of a state, where it is in the cluster.
+func manifestObjects(state values) []manifest.Ref {
+	return []manifest.Ref{placed(state.ref(), state.str("id"))}
 }
 
 // content is what is left of a manifest once form and placement are set aside.

@@ -3,14 +3,13 @@ package kubectl
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/hashicorp/go-cty/cty"
-	"github.com/hashicorp/go-cty/cty/gocty"
 	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
@@ -18,74 +17,32 @@ import (
 // CustomizeDiff, which cannot warn, plan an empty string or see a change of
 // timeouts, and which copies the whole schema for every resource.
 var planners = map[string]func(context.Context, *providerMeta, *plan) error{
-	manifestType:     planManifest,
-	"kubectl_bundle": planBundle,
-	"kubectl_patch":  planPatch,
-	"kubectl_wait":   planWait,
+	manifestType:    planManifest,
+	bundleType:      planBundle,
+	"kubectl_patch": planPatch,
+	"kubectl_wait":  planWait,
 }
 
-// plan is one resource's change. Computed attributes start as they are in
-// state, or unknown for a new resource.
-type plan struct {
-	prior, config values
-	memo          *memo
-
-	planned  map[string]cty.Value
-	replaced []string
+// heldObjects returns, for each type whose destroy deletes objects, those in a state.
+var heldObjects = map[string]func(state values) []manifest.Ref{
+	manifestType: manifestObjects,
+	bundleType:   bundleObjects,
 }
 
-func (p *plan) creating() bool { return p.prior.IsNull() }
-
-// args returns the planned values: the configuration with its defaults.
-func (p *plan) args() values { return values{cty.ObjectVal(p.planned)} }
-
-// changed reports whether any of the attributes differs from state, or may.
-func (p *plan) changed(names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return !equivalent(p.prior.attr(name), p.planned[name]) })
-}
-
-// set plans a string. An empty one and null are not told apart.
-func (p *plan) set(name, value string) {
-	if planned := cty.StringVal(value); !equivalent(p.planned[name], planned) {
-		p.planned[name] = planned
+// planDestroy changes nothing in Terraform's plan, and only adds warnings.
+func (s *sdkServer) planDestroy(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
+	resp := &tfprotov5.PlanResourceChangeResponse{PlannedState: req.ProposedNewState, PlannedPrivate: req.PriorPrivate}
+	held := heldObjects[req.TypeName]
+	if held == nil || s.meta() == nil {
+		return resp, nil
 	}
-}
-
-func (p *plan) setMap(name string, entries map[string]string) {
-	planned := cty.MapValEmpty(cty.String)
-	if len(entries) > 0 {
-		elements := make(map[string]cty.Value, len(entries))
-		for key, value := range entries {
-			elements[key] = cty.StringVal(value)
-		}
-		planned = cty.MapVal(elements)
+	prior, err := msgpack.Unmarshal(req.PriorState.MsgPack, s.types[req.TypeName]())
+	if state := (values{prior}); err == nil && !state.flag("apply_only") {
+		ctx = notes.Start(ctx)
+		s.meta().handovers.Deletes(ctx, held(state)...)
+		resp.Diagnostics = protocolDiagnostics(ctx, nil)
 	}
-	if !equivalent(p.planned[name], planned) {
-		p.planned[name] = planned
-	}
-}
-
-func (p *plan) unknown(names ...string) {
-	for _, name := range names {
-		p.planned[name] = cty.UnknownVal(p.planned[name].Type())
-	}
-}
-
-// replace blames a replacement on those of the attributes that have changed.
-func (p *plan) replace(names ...string) { p.replaced = append(p.replaced, names...) }
-
-// asInState reports whether every argument is, or defaults to, what state has.
-func (p *plan) asInState(fields schemaMap) bool {
-	for name, attribute := range fields {
-		value := p.config.attr(name)
-		if value.IsNull() && attribute.Default != nil {
-			value, _ = gocty.ToCtyValue(attribute.Default, value.Type()) // the SDK has checked that it fits
-		}
-		if !attribute.Computed && !attribute.WriteOnly && !equivalent(value, p.prior.attr(name)) {
-			return false
-		}
-	}
-	return !p.creating()
+	return resp, err
 }
 
 // startPlan has the SDK plan the arguments, unless none has changed. p is nil
@@ -99,9 +56,9 @@ func (s *sdkServer) startPlan(ctx context.Context, req *tfprotov5.PlanResourceCh
 		return nil, nil, errors.Join(err, priorErr)
 	}
 	planned := p.prior.Value
-	if !p.config.IsNull() && s.meta().connectable() && p.asInState(fields) {
+	if s.meta().connectable() && p.asInState(fields) {
 		resp = &tfprotov5.PlanResourceChangeResponse{PlannedPrivate: req.PriorPrivate, PlannedIdentity: req.PriorIdentity, UnsafeToUseLegacyTypeSystem: true}
-	} else if resp, err = s.GRPCProviderServer.PlanResourceChange(ctx, req); err != nil || p.config.IsNull() || resp.PlannedState == nil || resp.Deferred != nil {
+	} else if resp, err = s.GRPCProviderServer.PlanResourceChange(ctx, req); err != nil || resp.PlannedState == nil || resp.Deferred != nil {
 		return resp, nil, err
 	} else if planned, err = msgpack.Unmarshal(resp.PlannedState.MsgPack, stateType); err != nil || planned.IsNull() {
 		return resp, nil, err
@@ -117,6 +74,11 @@ func (s *sdkServer) startPlan(ctx context.Context, req *tfprotov5.PlanResourceCh
 }
 
 func (s *sdkServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
+	if destroying, err := req.ProposedNewState.IsNull(); err != nil {
+		return nil, err
+	} else if destroying {
+		return s.planDestroy(ctx, req)
+	}
 	planner := planners[req.TypeName]
 	if planner == nil {
 		return s.GRPCProviderServer.PlanResourceChange(ctx, req)

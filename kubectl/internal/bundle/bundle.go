@@ -23,6 +23,15 @@ type Entry struct {
 	Unready bool `json:"unready,omitempty"`
 }
 
+// Refs returns where the entries' objects are.
+func Refs(entries []Entry) []manifest.Ref {
+	refs := make([]manifest.Ref, len(entries))
+	for i, entry := range entries {
+		refs[i] = entry.Ref
+	}
+	return refs
+}
+
 // Item is one object that a bundle's text asks for.
 type Item struct {
 	Key    string

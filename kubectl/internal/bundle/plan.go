@@ -7,6 +7,7 @@ import (
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
@@ -53,6 +54,25 @@ func (s Spec) change(item Item) string {
 		return "wait for it to be ready"
 	}
 	return ""
+}
+
+// Added returns the objects that are new to the bundle.
+func (s Spec) Added() []manifest.Ref {
+	var added []manifest.Ref
+	for _, item := range s.Items {
+		if item.Entry == nil {
+			added = append(added, item.Object.Ref())
+		}
+	}
+	return added
+}
+
+// Pruned returns the objects that an update will delete.
+func (s Spec) Pruned() []manifest.Ref {
+	if !s.Prune {
+		return nil
+	}
+	return Refs(s.left())
 }
 
 // Rehearse has the server check the objects that an update would write, and
