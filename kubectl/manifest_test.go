@@ -106,6 +106,32 @@ func TestUnknownBody(t *testing.T) {
 	e.absent("ConfigMap/one")
 }
 
+func TestUnknownTimeouts(t *testing.T) {
+	e := newEnv(t)
+	for _, limit := range []string{`"1m"`, `"2m"`} {
+		const timeouts = "timeouts {\ncreate = terraform_data.limit.output\n}"
+		e.config(unknown("limit", limit), resource("m", configMap("m", ""), timeouts), bundleWith(timeouts, configMap("b", "")))
+		e.apply()
+		e.equal([]any{e.state("m").Field("timeouts", "create"), e.state("bundle").Field("timeouts", "create")}, "["+limit+","+limit+"]")
+	}
+}
+
+func TestWhatServerSideApplyCannotDoHasAWayOut(t *testing.T) {
+	e := newEnv(t)
+	config := func(container, strategy, mode string) {
+		e.config(resource("d", workload("Deployment", "d", container, "replicas: 0, strategy: {type: "+strategy+"}"), mode))
+	}
+	config("app, env: [{name: A}, {name: A}]", "RollingUpdate", ssa)
+	e.applyFails("duplicate entries", "Remove the repeated entry")
+	config("app", "RollingUpdate", ssa)
+	e.apply()
+	config("app", "Recreate", ssa)
+	e.applyFails("Deployment $NS/d: spec.strategy.rollingUpdate is set on the live object", "Apply once with server_side_apply = false")
+	config("app", "Recreate", "")
+	e.apply()
+	e.equal(e.get("Deployment/d").Field("spec", "strategy"), `{"type":"Recreate"}`)
+}
+
 func TestCorePlanNeedsNoCluster(t *testing.T) {
 	e := newEnv(t)
 	e.config(provider("load_config_file = false"), resource("m", widget("w", "")))

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/hashicorp/go-cty/cty"
-	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -36,8 +35,8 @@ func (s *sdkServer) planDestroy(ctx context.Context, req *tfprotov5.PlanResource
 	if held == nil || s.meta() == nil {
 		return resp, nil
 	}
-	prior, err := msgpack.Unmarshal(req.PriorState.MsgPack, s.types[req.TypeName]())
-	if state := (values{prior}); err == nil && !state.flag("apply_only") {
+	state, err := s.decode(req.TypeName, req.PriorState)
+	if err == nil && !state.flag("apply_only") {
 		ctx = notes.Start(ctx)
 		s.meta().handovers.Deletes(ctx, held(state)...)
 		resp.Diagnostics = protocolDiagnostics(ctx, nil)
@@ -45,32 +44,52 @@ func (s *sdkServer) planDestroy(ctx context.Context, req *tfprotov5.PlanResource
 	return resp, err
 }
 
-// startPlan has the SDK plan the arguments, unless none has changed. p is nil
-// if there is nothing to add to the SDK's answer.
-func (s *sdkServer) startPlan(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (resp *tfprotov5.PlanResourceChangeResponse, p *plan, err error) {
-	stateType, fields := s.types[req.TypeName](), s.provider.ResourcesMap[req.TypeName].Schema
-	p = &plan{}
-	var priorErr error
-	p.prior.Value, priorErr = msgpack.Unmarshal(req.PriorState.MsgPack, stateType)
-	if p.config.Value, err = msgpack.Unmarshal(req.Config.MsgPack, stateType); err != nil || priorErr != nil {
-		return nil, nil, errors.Join(err, priorErr)
+// startPlan has the SDK plan the arguments, unless none has changed. The plan is
+// nil if there is nothing to add to the response.
+func (s *sdkServer) startPlan(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, *plan, error) {
+	prior, priorErr := s.decode(req.TypeName, req.PriorState)
+	config, configErr := s.decode(req.TypeName, req.Config)
+	if err := errors.Join(priorErr, configErr); err != nil {
+		return nil, nil, err
 	}
-	planned := p.prior.Value
-	if s.meta().connectable() && p.asInState(fields) {
-		resp = &tfprotov5.PlanResourceChangeResponse{PlannedPrivate: req.PriorPrivate, PlannedIdentity: req.PriorIdentity, UnsafeToUseLegacyTypeSystem: true}
-	} else if resp, err = s.GRPCProviderServer.PlanResourceChange(ctx, req); err != nil || resp.PlannedState == nil || resp.Deferred != nil {
-		return resp, nil, err
-	} else if planned, err = msgpack.Unmarshal(resp.PlannedState.MsgPack, stateType); err != nil || planned.IsNull() {
-		return resp, nil, err
+	p, fields := &plan{prior: prior, config: config}, s.provider.ResourcesMap[req.TypeName].Schema
+	resp := &tfprotov5.PlanResourceChangeResponse{PlannedPrivate: req.PriorPrivate, PlannedIdentity: req.PriorIdentity, UnsafeToUseLegacyTypeSystem: true}
+	planned := prior
+	if !s.meta().connectable() || !p.asInState(fields) {
+		var err error
+		if resp, err = s.planInSDK(ctx, *req, config); err != nil || resp.PlannedState == nil || resp.Deferred != nil {
+			return resp, nil, err
+		}
+		if planned, err = s.decode(req.TypeName, resp.PlannedState); err != nil || planned.IsNull() {
+			return resp, nil, err
+		}
 	}
 	p.planned = planned.AsValueMap()
-	p.planned["timeouts"] = p.config.attr("timeouts")
+	p.planned["timeouts"] = config.attr("timeouts")
 	for name, attribute := range fields {
 		if attribute.Computed && !p.creating() {
-			p.planned[name] = p.prior.attr(name)
+			p.planned[name] = prior.attr(name)
 		}
 	}
 	return resp, p, nil
+}
+
+// planInSDK hides unknown timeouts from the SDK, which would try to parse them.
+func (s *sdkServer) planInSDK(ctx context.Context, req tfprotov5.PlanResourceChangeRequest, config values) (*tfprotov5.PlanResourceChangeResponse, error) {
+	if !config.known("timeouts") {
+		for _, message := range []**tfprotov5.DynamicValue{&req.Config, &req.ProposedNewState} {
+			value, err := s.decode(req.TypeName, *message)
+			if err != nil {
+				return nil, err
+			}
+			fields := value.AsValueMap()
+			fields["timeouts"] = cty.NullVal(fields["timeouts"].Type())
+			if *message, err = s.encode(req.TypeName, cty.ObjectVal(fields)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return s.GRPCProviderServer.PlanResourceChange(ctx, &req)
 }
 
 func (s *sdkServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanResourceChangeRequest) (*tfprotov5.PlanResourceChangeResponse, error) {
@@ -97,7 +116,7 @@ func (s *sdkServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanR
 	for _, name := range p.replaced {
 		resp.RequiresReplace = append(resp.RequiresReplace, tftypes.NewAttributePath().WithAttributeName(name))
 	}
-	resp.PlannedPrivate, resp.PlannedState = p.memo.storeIn(resp.PlannedPrivate), &tfprotov5.DynamicValue{}
-	resp.PlannedState.MsgPack, err = msgpack.Marshal(planned, s.types[req.TypeName]())
+	resp.PlannedPrivate = p.memo.storeIn(resp.PlannedPrivate)
+	resp.PlannedState, err = s.encode(req.TypeName, planned)
 	return resp, err
 }

@@ -34,6 +34,17 @@ func (s *sdkServer) meta() *providerMeta {
 	return current
 }
 
+// decode reads a resource's configuration, plan or state off the wire.
+func (s *sdkServer) decode(typeName string, message *tfprotov5.DynamicValue) (values, error) {
+	value, err := msgpack.Unmarshal(message.MsgPack, s.types[typeName]())
+	return values{value}, err
+}
+
+func (s *sdkServer) encode(typeName string, value cty.Value) (*tfprotov5.DynamicValue, error) {
+	packed, err := msgpack.Marshal(value, s.types[typeName]())
+	return &tfprotov5.DynamicValue{MsgPack: packed}, err
+}
+
 // GetMetadata asks the mux for destroy plans, which the SDK does not take.
 func (s *sdkServer) GetMetadata(ctx context.Context, req *tfprotov5.GetMetadataRequest) (*tfprotov5.GetMetadataResponse, error) {
 	resp, err := s.GRPCProviderServer.GetMetadata(ctx, req)

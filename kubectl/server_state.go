@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	ctyjson "github.com/hashicorp/go-cty/cty/json"
-	"github.com/hashicorp/go-cty/cty/msgpack"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 )
 
@@ -17,7 +16,7 @@ import (
 func (s *sdkServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.UpgradeResourceStateResponse, error) {
 	if req.TypeName == manifestType && req.RawState != nil && len(req.RawState.JSON) > 0 {
 		if state, ok := s.current(req); ok {
-			return &tfprotov5.UpgradeResourceStateResponse{UpgradedState: &tfprotov5.DynamicValue{MsgPack: state}}, nil
+			return &tfprotov5.UpgradeResourceStateResponse{UpgradedState: state}, nil
 		}
 		state, err := completeManifestState(req.RawState.JSON, s.provider.ResourcesMap[manifestType])
 		if err != nil {
@@ -30,7 +29,7 @@ func (s *sdkServer) UpgradeResourceState(ctx context.Context, req *tfprotov5.Upg
 
 // current converts state that has all of today's attributes, and so is ours and
 // needs no upgrade. Terraform asks this of every resource in every run.
-func (s *sdkServer) current(req *tfprotov5.UpgradeResourceStateRequest) ([]byte, bool) {
+func (s *sdkServer) current(req *tfprotov5.UpgradeResourceStateRequest) (*tfprotov5.DynamicValue, bool) {
 	resource, stateType := s.provider.ResourcesMap[req.TypeName], s.types[req.TypeName]()
 	for name := range resource.Schema {
 		if req.Version != int64(resource.SchemaVersion) || !bytes.Contains(req.RawState.JSON, []byte(`"`+name+`"`)) {
@@ -41,7 +40,7 @@ func (s *sdkServer) current(req *tfprotov5.UpgradeResourceStateRequest) ([]byte,
 	if err != nil {
 		return nil, false
 	}
-	state, err := msgpack.Marshal(value, stateType)
+	state, err := s.encode(req.TypeName, value)
 	return state, err == nil
 }
 

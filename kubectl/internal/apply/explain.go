@@ -45,6 +45,20 @@ func immutableFields(err error) []string {
 	return fields
 }
 
+// leftovers returns the fields of a refusal whose every cause forbids a field that
+// the manifest does not have, as type Recreate does a Deployment's default rollingUpdate.
+func leftovers(object manifest.Object, err error) []string {
+	var fields []string
+	for _, cause := range cluster.Status(err).Details.Causes {
+		at, _ := manifest.ParsePath(cause.Field)
+		if value, _ := at.Get(object); value != nil || cause.Type != metav1.CauseTypeForbidden || !strings.Contains(cause.Message, "may not be specified when") {
+			return nil
+		}
+		fields = append(fields, cause.Field)
+	}
+	return fields
+}
+
 // explain words a failed write: its cause on the first line, then the way out.
 func (a *Applier) explain(ctx context.Context, r Request, err error) error {
 	status := cluster.Status(err)
@@ -62,6 +76,12 @@ func (a *Applier) explain(ctx context.Context, r Request, err error) error {
 			manifest.Enumerate(fields, ", ", 10))
 	case immutableFields(err) != nil:
 		return immutableError{immutableFields(err)}
+	case r.ServerSide && leftovers(r.Object, err) != nil:
+		return fmt.Errorf("%s is set on the live object, and the manifest no longer allows it\n"+
+			"Server-side apply cannot remove a default, or a field of another manager. Apply once with server_side_apply = false, or remove the field with kubectl edit.",
+			manifest.Enumerate(leftovers(r.Object, err), ", ", 5))
+	case strings.Contains(status.Message, "duplicate entries for key"):
+		return fmt.Errorf("%s\nServer-side apply refuses a list whose keys repeat. Remove the repeated entry, or set server_side_apply = false.", notes.Shorten(ctx, status.Message, 1200))
 	case apierrors.IsInvalid(err) && len(status.Details.Causes) > 0:
 		var causes []string
 		for _, cause := range status.Details.Causes {
