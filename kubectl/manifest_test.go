@@ -1,6 +1,7 @@
 package kubectl_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -104,6 +105,19 @@ func TestUnknownBody(t *testing.T) {
 	e.apply().plans("m replaced")
 	e.exist("ConfigMap/two")
 	e.absent("ConfigMap/one")
+}
+
+// The other providers' drift is a change of yaml_incluster, so their users ignore that.
+func TestCoreIgnoredAttributesLoseNoWrite(t *testing.T) {
+	e := newEnv(t)
+	e.create(configMap("patched", ""))
+	for _, value := range []string{"one", "two"} {
+		e.config(resource("m", configMap("m", "a: "+value), "lifecycle { ignore_changes = [yaml_incluster, live_manifest_incluster] }"),
+			patch("p", configMap("patched", "a: "+value), "lifecycle { ignore_changes = [undo] }"))
+		e.apply()
+		e.equal([]any{e.get("ConfigMap/m").Str("data", "a"), e.get("ConfigMap/patched").Str("data", "a")}, fmt.Sprintf("[%q,%[1]q]", value))
+	}
+	e.planIsEmpty()
 }
 
 func TestUnknownTimeouts(t *testing.T) {

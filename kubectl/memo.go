@@ -23,6 +23,9 @@ type memo struct {
 	// Inherited is set while drift_engine and show_drift_values may hold the
 	// defaults of alekc/kubectl 3, which are not ours.
 	Inherited bool `json:"inherited,omitempty"`
+	// StateOnly tells an apply that its plan found nothing to write. No attribute
+	// can say so, since ignore_changes may undo whatever is planned for one.
+	StateOnly bool `json:"stateOnly,omitempty"`
 }
 
 const (

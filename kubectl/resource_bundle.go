@@ -23,7 +23,7 @@ func resourceBundle() *schema.Resource {
 			"prune":             flag(true, "Delete objects that leave the text. If `false`, they are forgotten."),
 
 			"objects":   computed(schema.TypeMap, "The `apiVersion` of each object, by keys such as `Deployment.apps/shop/web`."),
-			"changes":   computed(schema.TypeMap, "In a plan, what will be done to each object. It is empty in state."),
+			"changes":   computed(schema.TypeMap, "In a plan, what will be done to each object. It is empty again after the apply, so no other resource may refer to it."),
 			"drift":     computed(schema.TypeMap, "What the last refresh found that an apply would change, by object."),
 			"inventory": sensitive(computed(schema.TypeString, "The provider's record of the objects. Its format is not for use in configurations.")),
 		}),

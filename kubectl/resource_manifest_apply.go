@@ -47,7 +47,7 @@ func changeManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData
 		}
 	}
 	run := c.write
-	if c.args.known("yaml_incluster") { // the plan found nothing to write
+	if c.memo.StateOnly {
 		run = c.storeSettings
 	}
 	return about(c.request.Object.Ref(), c.args.within(ctx, verb, run))

@@ -50,7 +50,7 @@ func planUnknownManifest(p *plan) error {
 	return p.planShownBody(nil)
 }
 
-// planWrite plans a write to the cluster. The update knows it by yaml_incluster.
+// planWrite plans a write to the cluster.
 func (p *plan) planWrite(mayCreate bool) {
 	p.unknown("yaml_incluster", "live_manifest_incluster")
 	p.planResults(true)
@@ -108,7 +108,10 @@ func planManifestUpdate(ctx context.Context, s *providerMeta, p *plan, request a
 	if !p.config.known("yaml_overlay_wo") {
 		newOverlay = request.Record.Overlay == nil || p.changed("yaml_overlay_wo_version")
 	}
-	if !drifted && !newOwner && !newOverlay && !p.changed("ignore_fields") && (!edited || !p.changed("yaml_body", "override_namespace") && replaceable) {
+	// An imported object is written once, even if the configuration repeats its text.
+	newContent := edited && (p.changed("yaml_body", "override_namespace") || !replaceable)
+	if !drifted && !newOwner && !newOverlay && !newContent && !p.changed("ignore_fields") {
+		p.memo.StateOnly = true
 		p.planResults(p.changed(waitArguments...) || p.changed("sensitive_fields", "mask_paths"))
 		p.keepInheritedDefaults()
 		return err

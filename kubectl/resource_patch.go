@@ -64,17 +64,19 @@ func planPatch(ctx context.Context, _ *providerMeta, p *plan) (err error) {
 			p.replace("yaml_body")
 		}
 	}
-	if p.set("drift", ""); p.changed("yaml_body", "drift") || p.changed(waitArguments...) {
+	p.set("drift", "")
+	p.memo.StateOnly = !p.creating() && !p.changed("yaml_body", "drift") && !p.changed(waitArguments...)
+	if !p.memo.StateOnly {
 		p.unknown("undo", "uid")
 	}
 	return p.planShownBody(object)
 }
 
 func applyPatch(ctx context.Context, s *providerMeta, d *schema.ResourceData, verb string) error {
-	args := values{d.GetRawPlan()}
-	if args.known("undo") {
-		return nil // only settings have changed
+	if memoOf(ctx).StateOnly {
+		return nil
 	}
+	args := values{d.GetRawPlan()}
 	d.Partial(true)
 	request, err := patchRequest(values{d.GetRawState()}, args)
 	criteria, criteriaErr := args.criteria()

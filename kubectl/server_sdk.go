@@ -106,6 +106,7 @@ func (s *sdkServer) ApplyResourceChange(ctx context.Context, req *tfprotov5.Appl
 	ctx, m := withMemo(ctx, req.PlannedPrivate)
 	resp, err := s.GRPCProviderServer.ApplyResourceChange(ctx, req)
 	if err == nil {
+		m.StateOnly = false
 		// Without the SDK's copy of the timeouts: we do not read it, and Terraform
 		// writes out the whole state again after each resource.
 		resp.Private = m.storeIn(nil)
