@@ -26,6 +26,7 @@ type bench struct {
 	cluster *testcluster.Cluster
 	user    testcluster.User
 	meter   *meter
+	backend *backend // nil if state is local
 }
 
 var crdResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}

@@ -22,12 +22,13 @@ import (
 )
 
 var (
-	sizes = flag.String("sizes", "200,1000", "numbers of ConfigMaps")
-	runs  = flag.Int("runs", 3, "runs of each subject; the medians are printed")
-	crds  = flag.Int("crds", 200, "unrelated CRDs in the cluster")
-	only  = flag.String("only", "", "run only the subjects whose names match this expression")
-	argo  = flag.String("argocd", filepath.Join(testcluster.Root(), "..", "shared", "real", "argocd-v3.5.1.yaml"), "Argo CD's install manifest; skipped if absent")
-	waits = flag.Int("waits", 200, "concurrent waits whose idle CPU time is measured, or 0")
+	sizes  = flag.String("sizes", "200,1000", "numbers of ConfigMaps")
+	runs   = flag.Int("runs", 3, "runs of each subject; the medians are printed")
+	crds   = flag.Int("crds", 200, "unrelated CRDs in the cluster")
+	only   = flag.String("only", "", "run only the subjects whose names match this expression")
+	argo   = flag.String("argocd", filepath.Join(testcluster.Root(), "..", "shared", "real", "argocd-v3.5.1.yaml"), "Argo CD's install manifest; skipped if absent")
+	remote = flag.Bool("remote", false, "keep state in an http backend on loopback, not in a local file")
+	waits  = flag.Int("waits", 200, "concurrent waits whose idle CPU time is measured, or 0")
 )
 
 func main() {
@@ -56,6 +57,10 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer b.meter.close()
+	if *remote {
+		b.backend = newBackend()
+		defer b.backend.server.Close()
+	}
 	subjects, err := b.subjects(ctx, flag.Args())
 	if err != nil {
 		return err

@@ -98,6 +98,9 @@ func (b *bench) workspace(ctx context.Context, s subject, manifests string) (*te
 	w, err := testcluster.NewWorkspace(dir, s.mirror)
 	err = errors.Join(err, w.Write("all.yaml", manifests), w.Write("main.tf", testcluster.Requirements+s.config),
 		w.UseKubeconfig(b.cluster.Kubeconfig(b.meter.url(), b.user)))
+	if b.backend != nil {
+		err = errors.Join(err, w.Write("backend.tf", b.backend.config(dir)))
+	}
 	w.Env = append(w.Env, "NOOP_SCHEMA="+s.schema)
 	if err != nil || s.mirror == "" {
 		w.CLI = testcluster.Tool("kubectl")
