@@ -34,7 +34,7 @@ func readKustomizeDocuments(ctx context.Context, _ *providerMeta, d *schema.Reso
 	if err != nil {
 		return err
 	}
-	manifests, err := rendered(documents, manifest.Ref.ID)
+	manifests, err := rendered(documents, manifest.Object.DocumentID)
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func splitText(ctx context.Context, source, text string) ([]manifest.Document, e
 }
 
 // rendered returns the documents as YAML, by key.
-func rendered(documents []manifest.Document, key func(manifest.Ref) string) (map[string]string, error) {
+func rendered(documents []manifest.Document, key func(manifest.Object) string) (map[string]string, error) {
 	index, err := manifest.Index(documents, key)
 	texts := make(map[string]string, len(index))
 	for name, document := range index {
@@ -38,7 +38,7 @@ func rendered(documents []manifest.Document, key func(manifest.Ref) string) (map
 
 // storeDocuments sets documents and manifests, and returns the former.
 func storeDocuments(ctx context.Context, d *schema.ResourceData, documents []manifest.Document) ([]string, error) {
-	manifests, err := rendered(documents, manifest.Ref.ID)
+	manifests, err := rendered(documents, manifest.Object.DocumentID)
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,15 @@ func TestCoreDocumentsMatchGavinbunney(t *testing.T) {
 	e.planIsEmpty()
 }
 
+// gavinbunney 1.19.0 keys a document by its selfLink, and spells out numbers up to 2^64.
+func TestManifestsOfExportedDocuments(t *testing.T) {
+	e := newEnv(t)
+	e.config(data("kubectl_file_documents", "d", "content = "+heredoc(
+		"{apiVersion: v1, kind: A, metadata: {name: a, selfLink: /x/y}, spec: {c: 12345678901234567890, l: 1e21}}")))
+	e.apply()
+	e.equal(e.state("d")["manifests"], `{"/x/y":"apiVersion: v1\nkind: A\nmetadata:\n  name: a\n  selfLink: /x/y\nspec:\n  c: 12345678901234567000\n  l: 1e+21\n"}`)
+}
+
 func TestPatternsAndWarnings(t *testing.T) {
 	e := newEnv(t)
 	e.write("m/top.yaml", configMap("top", "a: '${literal}'"))

@@ -1,10 +1,7 @@
 package kubectl_test
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
-	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -65,24 +62,13 @@ func TestCoreDriftIsSeenAndHealed(t *testing.T) {
 	}
 }
 
-// mutatingWebhook rewrites the first image of the namespace's Deployments, and
-// stamps each write differently.
+// mutatingWebhook rewrites the first image, and stamps each write differently.
 func (e *env) mutatingWebhook() {
 	var calls atomic.Int64
-	server, err := shared.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var review struct{ Request struct{ UID string } }
-		_ = json.NewDecoder(r.Body).Decode(&review)
-		patch := fmt.Sprintf(`[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"mirror/app"},
-			{"op":"add","path":"/metadata/labels/stamp","value":"%d"}]`, calls.Add(1))
-		fmt.Fprintf(w, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":%q,"allowed":true,"patchType":"JSONPatch","patch":%q}}`,
-			review.Request.UID, base64.StdEncoding.EncodeToString([]byte(patch)))
-	}))
-	e.must(err)
-	e.Cleanup(server.Close)
-	e.create(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: $NS}, webhooks: [{
-		name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q, caBundle: %s}, objectSelector: {matchLabels: {mutate: $NS}},
-		rules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [CREATE, UPDATE]}]}]}`,
-		server.URL, base64.StdEncoding.EncodeToString([]byte(shared.CA))))
+	e.webhook(func() (string, bool) {
+		return fmt.Sprintf(`[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":"mirror/app"},
+			{"op":"add","path":"/metadata/labels/stamp","value":"%d"}]`, calls.Add(1)), true
+	})
 }
 
 func labelled(manifest, labels string) string {

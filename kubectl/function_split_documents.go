@@ -32,7 +32,7 @@ func (splitDocuments) Run(ctx context.Context, req function.RunRequest, resp *fu
 				return nil, about(document.Where(), err)
 			}
 		}
-		return rendered(documents, manifest.Ref.Key)
+		return rendered(documents, manifest.Object.Key)
 	})
 }
 

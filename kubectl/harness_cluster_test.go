@@ -1,6 +1,8 @@
 package kubectl_test
 
 import (
+	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -173,6 +175,27 @@ func (e *env) intercept(interceptor testcluster.Interceptor) string {
 	})
 	e.connect(proxy.URL)
 	return proxy.URL
+}
+
+// webhook admits the Deployments labelled "mutate: $NS" with answer's JSON patch, while that is up.
+func (e *env) webhook(answer func() (patch string, up bool)) {
+	server, err := shared.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		patch, up := answer()
+		if !up {
+			http.Error(w, "starting", http.StatusServiceUnavailable)
+			return
+		}
+		var review struct{ Request struct{ UID string } }
+		_ = json.NewDecoder(r.Body).Decode(&review)
+		fmt.Fprintf(w, `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":%q,"allowed":true,"patchType":"JSONPatch","patch":%q}}`,
+			review.Request.UID, base64.StdEncoding.EncodeToString([]byte(patch)))
+	}))
+	e.must(err)
+	e.Cleanup(server.Close)
+	e.create(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: $NS}, webhooks: [{
+		name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q, caBundle: %s}, objectSelector: {matchLabels: {mutate: $NS}},
+		rules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [CREATE, UPDATE]}]}]}`,
+		server.URL, base64.StdEncoding.EncodeToString([]byte(shared.CA))))
 }
 
 func isWrite(r *http.Request) bool { return r.Method != http.MethodGet }

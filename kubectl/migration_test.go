@@ -126,6 +126,21 @@ func TestMovedFromKubectlProviders(t *testing.T) {
 	}
 }
 
+// OpenTofu asks a provider to move a resource only if its type changes, so it
+// refuses alekc 3's higher schema version. The guide's way round is adoption.
+func TestAlekc3StateIsAdoptedOnOpenTofu(t *testing.T) {
+	e := newEnv(t)
+	e.CLI = testcluster.Tool("tofu")
+	config := e.restore("alekc-3.0.0-beta3")
+	before := e.get("ConfigMap/c").UID()
+	e.config(config)
+	e.terraform(append([]string{"state", "rm"}, strings.Fields(e.terraform("state", "list").text)...)...)
+	e.apply().has("Existing object adopted", "0 destroyed")
+	e.equal(e.state("cm")["uid"], before)
+	e.expectRequests(e.requests(), "create delete", "", 0)
+	e.planIsEmpty()
+}
+
 func TestMovedFromKubernetesManifest(t *testing.T) {
 	e := newEnv(t)
 	e.applyAs("Terraform", configMap("c", "a: x, b: x"))

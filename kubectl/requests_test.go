@@ -2,16 +2,8 @@ package kubectl_test
 
 import (
 	"fmt"
-	"net/http"
-	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
-	"sync/atomic"
-	"syscall"
 	"testing"
-
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/testcluster"
 )
 
 func manyConfigMaps(count int, value string) string {
@@ -38,6 +30,17 @@ func TestRequestsPerObject(t *testing.T) {
 	expect(n, n, 2*n+discovery)
 	e.terraform("destroy", "-refresh=false")
 	expect(0, n, n+discovery)
+}
+
+func TestEveryRequestTakesAToken(t *testing.T) {
+	e := newEnv(t)
+	// The bucket all but never refills, and holds enough for discovery, the read and the write.
+	e.config(provider("qps = 0.01", "burst = 3"), resource("m", configMap("m", ""), waitField("wait_for", "data.a", "x"), timeout("create", "4s")))
+	e.applyFails("timed out after 4s")
+	sent := e.requests()
+	e.expectRequests(sent, "", "", 3)
+	e.expectRequests(sent, "watch", "", 0)
+	e.exist("ConfigMap/m")
 }
 
 func TestCRDsAreListedOnceAndOnlyOnAMiss(t *testing.T) {
@@ -91,80 +94,3 @@ func TestMissingNamespaceIsAwaited(t *testing.T) {
 	e.create(`{apiVersion: v1, kind: Namespace, metadata: {name: $NS-late}}`)
 	apply.succeeds()
 }
-
-func TestUnderFaults(t *testing.T) {
-	e := newEnv(t)
-	var injected atomic.Int64
-	e.intercept(testcluster.Faults(1, 0.2, &injected))
-	var bundled []string
-	for i := range 20 {
-		bundled = append(bundled, object("Secret", fmt.Sprint("b", i), "stringData: {a: x}"))
-	}
-	agree := func(want int) {
-		t.Helper()
-		inState := map[string]string{}
-		for _, instance := range e.instances("many") {
-			inState[instance.Str("attributes", "name")] = instance.Str("attributes", "uid")
-		}
-		live := e.list("ConfigMap")
-		for _, object := range live {
-			e.equal(inState[object.GetName()], string(object.GetUID()))
-		}
-		e.equal([]int{len(inState), len(live), len(e.list("Secret")) * 5, len(e.state("bundle").Map("objects")) * 5}, fmt.Sprintf("[%[1]d,%[1]d,%[1]d,%[1]d]", want))
-	}
-	e.config(strings.Replace(manyConfigMaps(100, "x"), "count =", "adopt_existing = false\nwait = true\ncount =", 1), bundle(bundled...))
-	e.apply().lacks("Warning")
-	agree(100)
-	e.planIsEmpty()
-	e.destroy().lacks("Warning")
-	agree(0)
-	if injected.Load() < 50 {
-		t.Errorf("only %d faults were injected", injected.Load())
-	}
-}
-
-// killProvider ends the provider that a run of the CLI started.
-func (r *run) killProvider() {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", r.command.Process.Pid))
-	killed := 0
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			if pid, err := strconv.Atoi(child); err == nil && syscall.Kill(pid, syscall.SIGKILL) == nil {
-				killed++
-			}
-		}
-	}
-	if killed == 0 {
-		r.e.Fatal("the CLI has no provider process")
-	}
-}
-
-func TestApplyConvergesAfterAKill(t *testing.T) {
-	e := newEnv(t)
-	var written atomic.Int32
-	e.intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if isWrite(r) && written.Add(1) > 10 { // these land, but the provider never hears of it
-			next.ServeHTTP(discard{w}, r)
-			<-r.Context().Done()
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
-	e.config(manyConfigMaps(30, "x"))
-	apply := e.start("apply")
-	apply.until("20 objects existed", func() bool { return len(e.list("ConfigMap")) >= 20 })
-	apply.killProvider()
-	if err := <-apply.done; err == nil {
-		t.Fatal("the apply survived")
-	}
-	e.connect(shared.URL)
-	e.apply()
-	e.equal([]int{len(e.instances("many")), len(e.list("ConfigMap"))}, "[30,30]")
-	e.planIsEmpty()
-}
-
-type discard struct{ http.ResponseWriter }
-
-func (discard) WriteHeader(int)             {}
-func (discard) Write(p []byte) (int, error) { return len(p), nil }

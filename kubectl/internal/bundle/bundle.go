@@ -74,7 +74,7 @@ func Items(documents []manifest.Document, placement Placement, inventory []Entry
 			items[i].Key = items[i].Entry.Key
 		}
 	}
-	_, err := manifest.Index(placed, manifest.Ref.Key)
+	_, err := manifest.Index(placed, manifest.Object.Key)
 	return items, err
 }
 

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -51,9 +52,16 @@ func (r Ref) place() string {
 	return r.Namespace + "/" + r.Name
 }
 
-// ID is the resource ID, and the key in `manifests`. It only looks like a URL:
-// the plural is made by a fixed rule ("networkpolicys") that must never change,
-// because users hold these strings as for_each keys.
+// Key is the key of the object's reference.
+func (o Object) Key() string { return o.Ref().Key() }
+
+// DocumentID is the key in `manifests`. A manifest that was exported from an old
+// cluster has a selfLink, which the other kubectl providers take in place of the ID.
+func (o Object) DocumentID() string { return cmp.Or(o.Str("metadata", "selfLink"), o.Ref().ID()) }
+
+// ID is the resource ID. It only looks like a URL: the plural is made by a fixed
+// rule ("networkpolicys") that must never change, because users hold these
+// strings as for_each keys.
 func (r Ref) ID() string {
 	id := "/apis"
 	if r.APIVersion == "v1" {

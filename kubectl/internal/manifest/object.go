@@ -3,11 +3,13 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/base64"
 	"maps"
 
 	"go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/runtime"
+	kubeyaml "sigs.k8s.io/yaml"
 )
 
 // LastApplied is the annotation in which client-side apply records its input.
@@ -147,6 +149,13 @@ func (o Object) YAML() string {
 	text, err := yaml.Marshal(map[string]any(o))
 	if err != nil {
 		panic("manifest: an object holds a value that is not JSON")
+	}
+	// kubectl renders by way of JSON, which spells out a number just above int64,
+	// such as the maximum 9223372036854776000 of many CRDs. That way is slower.
+	if bytes.Contains(text, []byte("e+1")) {
+		if exact, err := kubeyaml.JSONToYAML(JSON(o)); err == nil {
+			text = exact
+		}
 	}
 	return string(text)
 }

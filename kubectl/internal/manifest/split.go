@@ -225,17 +225,17 @@ func (d Document) readsFrom(text string) bool {
 }
 
 // Index maps documents by key, and refuses two that share one.
-func Index(documents []Document, key func(Ref) string) (map[string]Document, error) {
+func Index(documents []Document, key func(Object) string) (map[string]Document, error) {
 	index := make(map[string]Document, len(documents))
 	for _, document := range documents {
 		ref := document.Object.Ref()
 		if ref.Kind == "" {
 			return nil, fmt.Errorf("%s: the document has no kind: add one, or leave the document out", document.Where())
 		}
-		if first, taken := index[key(ref)]; taken {
+		if first, taken := index[key(document.Object)]; taken {
 			return nil, fmt.Errorf("%s: duplicate %s, first seen at %s: remove or rename one of them", document.Where(), ref, first.Where())
 		}
-		index[key(ref)] = document
+		index[key(document.Object)] = document
 	}
 	return index, nil
 }
