@@ -73,6 +73,21 @@ func TestConnectionErrorsNameTheirSetting(t *testing.T) {
 	}
 }
 
+// A module whose cluster is switched off may give "" for its endpoint.
+func TestEmptyHostWarnsOfTheKubeconfig(t *testing.T) {
+	e := newEnv(t)
+	const warning = "The provider's host is empty"
+	plan := func(arguments ...string) output {
+		t.Helper()
+		e.config(provider(arguments...), resource("m", configMap("m", "")))
+		return e.plan()
+	}
+	plan(`host = ""`).has(warning)
+	plan(`host = ""`, `config_context = "local"`).lacks(warning)
+	plan(`host = ""`, "load_config_file = false").lacks(warning)
+	plan("host = null").lacks(warning)
+}
+
 func TestUnknownConnection(t *testing.T) {
 	e := newEnv(t)
 	e.decoy()

@@ -161,6 +161,17 @@ func TestAdoption(t *testing.T) {
 	e.planIsEmpty().has("One object is held by two resources", "ConfigMap $NS/theirs")
 }
 
+func TestObjectThatMayNotBeDeleted(t *testing.T) {
+	e := newEnv(t)
+	const namespace = `{apiVersion: v1, kind: Namespace, metadata: {name: kube-public}}`
+	e.config(resource("ns", namespace))
+	e.apply()
+	e.start("destroy").fails("Namespace kube-public", "may not be deleted", "set apply_only = true")
+	e.config(resource("ns", namespace, "apply_only = true"))
+	e.apply()
+	e.destroy()
+}
+
 func TestPartialServerSideApplyPrunesNothingOfOthers(t *testing.T) {
 	e := newEnv(t)
 	e.config(resource("whole", configMap("c", "a: whole"), "apply_only = true"))

@@ -118,6 +118,12 @@ func TestCoreIgnoredAttributesLoseNoWrite(t *testing.T) {
 		e.equal([]any{e.get("ConfigMap/m").Str("data", "a"), e.get("ConfigMap/patched").Str("data", "a")}, fmt.Sprintf("[%q,%[1]q]", value))
 	}
 	e.planIsEmpty()
+
+	// What hides all drift here.
+	e.config(resource("m", configMap("m", "a: two"), `ignore_fields = ["*"]`))
+	e.apply()
+	e.patch("ConfigMap/m", "data: {a: theirs}")
+	e.planIsEmpty()
 }
 
 func TestUnknownTimeouts(t *testing.T) {

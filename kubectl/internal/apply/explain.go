@@ -103,6 +103,8 @@ func Advise(err error) error {
 		return fmt.Errorf("%w\nCheck that the webhook's pods are ready. If this run installs them, add depends_on for that, or raise apply_retry_count.", err)
 	case apierrors.IsForbidden(err) && strings.Contains(message, " cannot "):
 		return fmt.Errorf("%w\nGrant that permission, or check that the provider uses the right credentials. If access is still being set up, raise apply_retry_count.", err)
+	case apierrors.IsForbidden(err) && strings.Contains(message, "may not be deleted"):
+		return fmt.Errorf("%w\nTo leave it in the cluster, set apply_only = true and apply before you destroy, or use terraform state rm.", err)
 	}
 	return err
 }

@@ -149,6 +149,16 @@ func TestNamesStayTextInURLs(t *testing.T) {
 	}
 }
 
+func TestAKindResolvesToTheResourceThatCanBeRead(t *testing.T) {
+	client := inMemory(t, "", func(*http.Request) (int, string, error) {
+		return 200, `{"resources":[{"name":"processedtemplates","kind":"Template","verbs":["create"]},
+			{"name":"templates/status","kind":"Template","verbs":["get"]},{"name":"templates","kind":"Template","verbs":["create","get"]}]}`, nil
+	})
+	if target, err := client.Resolve(t.Context(), manifest.Ref{APIVersion: "example.com/v1", Kind: "Template"}); target.Resource != "templates" {
+		t.Errorf("%q, %v", target.Resource, err)
+	}
+}
+
 func TestCRDCache(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		crdCaches.Clear()

@@ -70,6 +70,9 @@ func (c *Client) resource(ctx context.Context, apiVersion string, fits func(meta
 		if err != nil && !apierrors.IsNotFound(err) {
 			return nil, err
 		}
+		// Two resources may share a kind, as OpenShift's processedtemplates and templates
+		// do. The one that can be read holds the objects.
+		slices.SortStableFunc(list.APIResources, func(a, b metav1.APIResource) int { return cmp.Compare(rank(a), rank(b)) })
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.kinds[apiVersion] = list.APIResources
@@ -82,6 +85,13 @@ func (c *Client) resource(ctx context.Context, apiVersion string, fits func(meta
 		err = fmt.Errorf("the API %s is unavailable (%w): check `kubectl get apiservices`", apiVersion, err)
 	}
 	return metav1.APIResource{}, cmp.Or(err, Missing(ErrKindNotServed))
+}
+
+func rank(resource metav1.APIResource) int {
+	if slices.Contains(resource.Verbs, "get") {
+		return 0
+	}
+	return 1
 }
 
 // Resolve maps a reference to its resource, in exactly the API version it names.

@@ -71,6 +71,12 @@ func (s Settings) namesKubeconfig() bool {
 		})
 }
 
+// UsesAmbientKubeconfig reports whether nothing given to this provider picks its
+// cluster, which leaves that to the current context of kubectl's own kubeconfig.
+func (s Settings) UsesAmbientKubeconfig() bool {
+	return !s.values["host"].isSet() && !s.namesKubeconfig() && s.loadConfigFile
+}
+
 // loadKubeconfig leaves the parser's own message out of errors: it can quote credentials.
 func (s Settings) loadKubeconfig() (config *api.Config, origin string, err error) {
 	if raw := s.values["kubeconfig_raw"]; raw.isSet() {
