@@ -122,6 +122,47 @@ func TestDriftOnlyAReapplyWouldSee(t *testing.T) {
 	e.planIsEmpty()
 }
 
+func TestDriftInsideWhatApplyReplacesWhole(t *testing.T) {
+	for _, engine := range []string{"auto", "client"} {
+		t.Run(engine, func(t *testing.T) {
+			e := newEnv(t)
+			const selector = "{matchLabels: {a: b}}"
+			mode := fmt.Sprintf("drift_engine = %q\nforce_conflicts = true", engine)
+			e.config(resource("nested", object("NetworkPolicy", "nested", "spec: {podSelector: "+selector+"}"), ssa, mode),
+				resource("empty", object("NetworkPolicy", "empty", "spec: {podSelector: {}}"), ssa, mode),
+				resource("budget", object("PodDisruptionBudget", "budget", "spec: {selector: "+selector+"}"), mode),
+				resource("defaulted", workload("Deployment", "defaulted", "app, resources: {}", "replicas: 0, strategy: {}"), ssa, mode))
+			e.apply()
+			e.patch("NetworkPolicy/nested", "spec: {podSelector: {matchLabels: {c: d}}}")
+			e.patch("NetworkPolicy/empty", "spec: {podSelector: {matchLabels: {c: d}}}")
+			e.patch("PodDisruptionBudget/budget", "spec: {selector: {matchLabels: {c: d}}}")
+			e.patch("Deployment/defaulted", "[{op: add, path: /spec/template/spec/containers/0/resources/limits, value: {cpu: 1}}]")
+			e.apply().plans("nested updated", "empty updated", "budget updated").has("spec.podSelector.matchLabels.c: want (absent)", "spec.selector.matchLabels.c: want (absent)")
+			e.equal([]any{e.get("NetworkPolicy/empty").Field("spec", "podSelector"), e.get("PodDisruptionBudget/budget").Field("spec", "selector")}, `[{},{"matchLabels":{"a":"b"}}]`)
+			e.planIsEmpty()
+		})
+	}
+}
+
+func TestEditedPortNumber(t *testing.T) {
+	e := newEnv(t)
+	const ports = "spec: {ports: [{name: http, port: 80, targetPort: 80}]}"
+	e.config(resource("service", object("Service", "client", ports)), resource("server", object("Service", "server", ports), ssa),
+		resource("pod", workload("Deployment", "d", "app, ports: [{name: http, containerPort: 80}]", "replicas: 0")))
+	e.apply()
+	for _, name := range []string{"Service/client", "Service/server"} {
+		e.patch(name, "[{op: replace, path: /spec/ports/0/port, value: 81}, {op: add, path: /spec/ports/-, value: {name: theirs, port: 82}}]")
+	}
+	e.patch("Deployment/d", "[{op: replace, path: /spec/template/spec/containers/0/ports/0/containerPort, value: 81}]")
+	e.applyFails(`Service $NS/server: spec.ports`, `name: Duplicate value: "http"`, "remove that with kubectl edit").lacks("Error: Deployment", "Error: Service $NS/client")
+	numbers := map[string]any{}
+	for _, port := range e.get("Service/client").Maps("spec", "ports") {
+		numbers[port.Str("name")] = port["port"]
+	}
+	e.equal(numbers, `{"http":80,"theirs":82}`)
+	e.equal(e.get("Deployment/d").Maps("spec", "template", "spec", "containers")[0]["ports"], `[{"containerPort":80,"name":"http","protocol":"TCP"}]`)
+}
+
 func TestDriftReportStyles(t *testing.T) {
 	e := newEnv(t)
 	e.limitTo(`[{apiGroups: [""], resources: [configmaps], verbs: [get, create]}]`) // so dry runs are forbidden

@@ -87,7 +87,11 @@ func (a *Applier) explain(ctx context.Context, r Request, err error) error {
 		for _, cause := range status.Details.Causes {
 			causes = append(causes, describeCause(ctx, cause, r.Secrets().Hides(r.Object)))
 		}
-		return fmt.Errorf("%s\nThe server refused the object as invalid. Correct the manifest.", manifest.Enumerate(causes, "; ", 4))
+		advice := "Correct the manifest."
+		if r.UID != "" && apierrors.HasStatusCause(err, metav1.CauseTypeFieldValueDuplicate) {
+			advice = "If the manifest does not repeat the entry, it clashes with one that somebody put on the live object: remove that with kubectl edit."
+		}
+		return fmt.Errorf("%s\nThe server refused the object as invalid. %s", manifest.Enumerate(causes, "; ", 4), advice)
 	case apierrors.IsBadRequest(err) && strings.Contains(status.Message, "illegal base64"):
 		return fmt.Errorf("%w\nEncode the value with base64encode(), or in a Secret write it under stringData.", err)
 	case apierrors.IsBadRequest(err) && !strings.Contains(status.Message, "admission webhook"), strings.Contains(status.Message, "typed patch object"):

@@ -52,6 +52,29 @@ func strategicPatch(original, modified, live manifest.Object, goType reflect.Typ
 	return types.MergePatchType, patch, true, err
 }
 
+// claimEditedPorts adds to original the live ports whose number somebody changed.
+// Ports merge by number, so a patch would keep such a one beside ours, and the
+// server would refuse two of one name.
+func claimEditedPorts(original, modified, live manifest.Object) {
+	for _, leaf := range drift.Leaves(modified) {
+		element := leaf.Path.Element()
+		if field, _ := leaf.Path.LastKey(); field != "name" || element == nil || len(element) != len(leaf.Path)-1 {
+			continue
+		}
+		list := element[:len(element)-1]
+		if field, _ := list.LastKey(); field != "ports" {
+			continue
+		}
+		namesake := list.Select(manifest.Match{Field: "name", Value: manifest.Text(leaf.Value)})
+		for _, key := range []string{"port", "containerPort"} {
+			number, found := namesake.Key(key).Get(live)
+			if edited := list.Select(manifest.Match{Field: key, Value: manifest.Text(number)}); found && edited.Find(modified) == nil {
+				edited.Key(key).Set(original, number)
+			}
+		}
+	}
+}
+
 // lenient merges a field that our Go types lack, a typo or a newer server's, as
 // plain JSON. The library would refuse the whole object.
 type lenient struct {

@@ -110,7 +110,7 @@ func (c *comparison) fields(at manifest.Path, s shape, want, live map[string]any
 			extra = append(extra, name)
 		}
 	}
-	whole = whole || extra != nil && len(want) > 0 && isAtomic(c.owned, at)
+	whole = whole || s.replaced || extra != nil && inAtomic(c.owned, at)
 	names := sortedKeys(want)
 	if whole {
 		slices.Sort(extra)

@@ -69,10 +69,15 @@ func nodesAt(live manifest.Object, at manifest.Path) []manifest.Object {
 	return nodes
 }
 
-// isAtomic reports whether server-side apply replaces a map, as it does a selector.
-func isAtomic(live manifest.Object, at manifest.Path) bool {
-	nodes := nodesAt(live, at)
-	return nodes != nil && !slices.ContainsFunc(nodes, func(node manifest.Object) bool { return len(node) > 0 })
+// inAtomic reports whether a map is, or lies within, one that server-side apply
+// replaces, as it does a selector. No manager then owns any single field of it.
+func inAtomic(live manifest.Object, at manifest.Path) bool {
+	for ; len(at) > 0; at = at[:len(at)-1] {
+		if nodes := nodesAt(live, at); nodes != nil {
+			return !slices.ContainsFunc(nodes, func(node manifest.Object) bool { return len(node) > 0 })
+		}
+	}
+	return false
 }
 
 // mergeRule tells how server-side apply merges a list that no Go type describes.

@@ -23,6 +23,7 @@ type shape struct {
 	goType   reflect.Type
 	merged   bool   // a list that apply merges into, and does not replace
 	mergeKey string // the field that identifies an element of such a list
+	replaced bool   // a map that apply replaces, and does not merge into
 	omitted  bool   // the server does not tell its zero value from its absence
 }
 
@@ -46,7 +47,7 @@ func (s shape) field(name string) shape {
 		return shape{}
 	}
 	if goType.Kind() == reflect.Pointer {
-		return shape{goType: goType.Elem()}
+		return shape{goType: goType.Elem(), replaced: slices.Contains(strategies, "replace")}
 	}
 	return shape{goType: goType, merged: slices.Contains(strategies, "merge"), mergeKey: mergeKey, omitted: true}
 }
