@@ -262,6 +262,27 @@ func TestNoReplacementThatCouldNotBeCreated(t *testing.T) {
 	e.exist("Job/j")
 }
 
+func TestRemovedServiceAccountIsRemoved(t *testing.T) {
+	e := newEnv(t)
+	for _, account := range []string{"admin", "", "reader"} {
+		body := func(name string) string {
+			text := workload("Deployment", name, "app", "replicas: 0")
+			if account == "" {
+				return text
+			}
+			return strings.Replace(text, "containers:", "serviceAccountName: "+account+", containers:", 1)
+		}
+		e.config(resource("client", body("client")), resource("server", body("server"), ssa))
+		e.apply()
+		for _, name := range []string{"Deployment/client", "Deployment/server"} {
+			e.equal(e.get(name).Str("spec", "template", "spec", "serviceAccountName"), account)
+		}
+		e.requests()
+		e.planIsEmpty()
+		e.expectRequests(e.requests(), writes, "", 0)
+	}
+}
+
 func TestListsWhoseKeysRepeat(t *testing.T) {
 	e := newEnv(t)
 	const tcp, udp = "{name: t, containerPort: 53, protocol: TCP}", "{name: u, containerPort: 53, protocol: UDP}"

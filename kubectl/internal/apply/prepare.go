@@ -47,7 +47,28 @@ func prepare(ctx context.Context, r Request, target cluster.Target, live manifes
 		w.sent, w.edited, w.pinned = protection.Object, protection.Edited, protection.Borrowed
 	}
 	w.addOverlay()
+	w.dropServiceAccountAlias()
 	return w
+}
+
+var podSpecs = []manifest.Path{manifest.Keys("spec", "template", "spec"), manifest.Keys("spec", "jobTemplate", "spec", "template", "spec")}
+
+// dropServiceAccountAlias makes the removal of a pod's serviceAccountName hold. The
+// server copies that field to the deprecated serviceAccount, and back if it is empty.
+func (w *write) dropServiceAccountAlias() {
+	if w.live == nil || drift.GoType(w.target.Ref) == nil {
+		return
+	}
+	isSet := func(at manifest.Path, o manifest.Object) bool {
+		value, _ := at.Get(o)
+		return value != nil && value != ""
+	}
+	for _, pod := range podSpecs {
+		name, alias := pod.Key("serviceAccountName"), pod.Key("serviceAccount")
+		if isSet(name, w.previous) && pod.Find(w.sent) != nil && !isSet(name, w.sent) && !isSet(alias, w.sent) {
+			w.sent = withLeaves(w.sent, []drift.Leaf{{Path: alias, Value: ""}})
+		}
+	}
 }
 
 // fitsAnnotation reports whether client-side apply has room to record want.
