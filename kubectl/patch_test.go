@@ -87,3 +87,13 @@ func TestPatchNeverCreatesOrDeletes(t *testing.T) {
 	e.terraform("destroy", "-refresh=false")
 	e.absent("ConfigMap/other")
 }
+
+func TestPatchThatCannotBeUndoneStaysInState(t *testing.T) {
+	e := newEnv(t)
+	e.create(configMap("c", "a: theirs"))
+	e.config(patch("p", configMap("c", "a: ours")))
+	e.apply()
+	e.patch("ConfigMap/c", "immutable: true")
+	e.start("destroy").fails("ConfigMap $NS/c: data cannot be changed", "refuses the earlier values", "terraform state rm")
+	e.equal(len(e.instances("p")), "1")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -63,6 +64,10 @@ func (a *Applier) Unpatch(ctx context.Context, p Patch) error {
 	})
 	if errors.Is(err, cluster.ErrKindAbsent) {
 		return nil
+	}
+	if apierrors.IsInvalid(err) {
+		cause, _, _ := strings.Cut(a.explainPatch(ctx, p, err).Error(), "\n")
+		return errors.New(cause + "\nThe server refuses the earlier values. Restore the object with kubectl edit and destroy again, or keep it as it is with terraform state rm.")
 	}
 	return a.explainPatch(ctx, p, err)
 }
