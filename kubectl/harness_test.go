@@ -45,6 +45,9 @@ func newSerialEnv(t *testing.T) *env {
 	e.ns = strings.Replace(e.user.Name, "root-", "t", 1)
 	e.CLI = testcluster.Tool(cmp.Or(os.Getenv("KUBECTL_TEST_CLI"), "terraform"))
 	e.Env = append(e.Env, "TF_CLI_ARGS=-no-color", "GOGC=400", "GORACE=atexit_sleep_ms=0 log_path="+filepath.Join(shared.Dir, "race"))
+	// The CLI starts the provider several times a run. Under the race detector,
+	// making a key pair for each start would take half of the tests' time.
+	e.Env = append(e.Env, "TF_DISABLE_PLUGIN_TLS=1")
 	e.connect(shared.URL)
 	e.create(`{apiVersion: v1, kind: Namespace, metadata: {name: $NS}}`)
 	return e
