@@ -46,8 +46,8 @@ func storeDocuments(ctx context.Context, d *schema.ResourceData, documents []man
 	for i, document := range documents {
 		var exact bool
 		if texts[i], exact = document.Trimmed(); !exact {
-			notes.Warn(ctx, "A value loses its final newline in documents",
-				"%s: %s ends in a block scalar, and documents trims its last newline. Use manifests, which keeps it.", document.Where(), document.Object.Ref())
+			notes.Warn(ctx, "A value is trimmed in documents",
+				"%s: documents trims %s, which takes away a block scalar's last newline or a no-break or other Unicode space. Use manifests, which keeps it.", document.Where(), document.Object.Ref())
 		}
 	}
 	return texts, attributes{"documents": texts, "manifests": manifests}.store(d)

@@ -21,7 +21,10 @@ const (
 	maxExpanded = 2 * MaxInput
 )
 
-const bom = "\ufeff"
+const (
+	bom    = "\ufeff"
+	blanks = " \t\r\n" // all that YAML takes for white space
+)
 
 // Document is one object of a text.
 type Document struct {
@@ -120,7 +123,7 @@ func startMarker(line string) (marker, bare bool) {
 }
 
 func isBlank(line string) bool {
-	line = strings.TrimLeft(line, " \t\r\n")
+	line = strings.TrimLeft(line, blanks)
 	return line == "" || line[0] == '#'
 }
 
@@ -206,7 +209,8 @@ func (p *parser) add(document Document, value any) error {
 
 // Trimmed returns the document's text without surrounding white space, which is
 // the form that `documents` has always had. exact is false when the trimming
-// changed a value, by taking the final newline off a block scalar.
+// changed a value, by taking the final newline off a block scalar or by taking
+// a character, such as a no-break space, that is not white space to YAML.
 func (d Document) Trimmed() (text string, exact bool) {
 	if d.text == "" {
 		d.text = d.Object.YAML()
@@ -214,9 +218,10 @@ func (d Document) Trimmed() (text string, exact bool) {
 	text = strings.TrimSpace(d.text)
 	if body, _ := skipPreamble(d.text); strings.HasPrefix(body, " ") && !d.readsFrom(text) {
 		// The first line of an indented document needs its indentation.
-		text = strings.TrimRight(body, " \t\r\n")
+		text = strings.TrimRight(body, blanks)
 	}
-	return text, !strings.ContainsAny(text, "|>") || d.readsFrom(text)
+	harmless := text == strings.Trim(d.text, blanks) && !strings.ContainsAny(text, "|>")
+	return text, harmless || d.readsFrom(text)
 }
 
 func (d Document) readsFrom(text string) bool {

@@ -63,6 +63,23 @@ func TestReadsWhatKubectlReads(t *testing.T) {
 	}
 }
 
+func TestTrimmingUnicodeSpacesIsReported(t *testing.T) {
+	for text, want := range map[string]bool{
+		"a: b \t\r\n":      true,
+		"a: b\u00a0\n":     false,
+		"\u3000a: b\n":     false,
+		"a: b # c\u00a0\n": true,
+	} {
+		stream, err := Parse("test", text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if trimmed, exact := stream.Documents[0].Trimmed(); exact != want || trimmed != strings.TrimSpace(text) {
+			t.Errorf("%q: trimmed to %q, exact %v", text, trimmed, exact)
+		}
+	}
+}
+
 func TestNoDocumentIsDropped(t *testing.T) {
 	for _, text := range []string{
 		"a: 1\n--- {b: 2}\n", "a: 1\n...\nb: 2\n", "a: 1\n------\nb: 2", "a: 1\n---# c\nb: 2", "a: 1\r---\rb: 2\r",
