@@ -107,7 +107,7 @@ func (s *sdkServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanR
 		return resp, err
 	}
 	ctx, p.memo = withMemo(notes.Start(ctx), req.PriorPrivate)
-	p.memo.StateOnly = false
+	p.memo.StateOnly = false // the second plan of a replacement is handed the first one's memo
 	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(ctx, planner(ctx, s.meta(), p))...)
 	planned := cty.ObjectVal(p.planned)
 	if !p.creating() && equivalent(p.prior.Value, planned) {

@@ -76,7 +76,7 @@ func (w write) original() manifest.Object {
 	}
 	kept, _ := w.lastOverlay()
 	// With the annotation on both sides, no patch can erase all annotations.
-	original = annotate(withLeaves(original, kept), "{}").Copy().WithMetadata("namespace", w.target.Namespace)
+	original = annotate(withLeaves(original, kept), "{}").WithMetadata("namespace", w.target.Namespace)
 	original["apiVersion"] = w.target.APIVersion
 	return original
 }
@@ -99,7 +99,6 @@ func (w write) threeWayPatch(modified manifest.Object) (patch clientPatch, err e
 	var text []byte
 	if goType := drift.GoType(w.target.Ref); goType != nil {
 		keepFinalizers(original, modified, nil)
-		claimEditedPorts(original, modified, w.live)
 		patch.kind, text, patch.pinned, err = strategicPatch(original, modified, w.live, goType)
 	} else {
 		keepFinalizers(original, modified, w.live)

@@ -22,9 +22,11 @@ func strategicPatch(original, modified, live manifest.Object, goType reflect.Typ
 			err = errors.New("a merge key is not a scalar")
 		}
 	}()
+	leaves := drift.Leaves(modified)
+	original = withLeaves(original, editedPorts(leaves, modified, live))
 	// A strategic merge takes 53/TCP and 53/UDP for one port, and would delete
 	// both or add neither. Such a list is kept out of it, and replaced whole.
-	ambiguous := slices.DeleteFunc(slices.Concat(drift.Leaves(original), drift.Leaves(modified)), func(leaf drift.Leaf) bool { return !leaf.Ambiguous })
+	ambiguous := slices.DeleteFunc(slices.Concat(drift.Leaves(original), leaves), func(leaf drift.Leaf) bool { return !leaf.Ambiguous })
 	without := func(o manifest.Object) []byte {
 		if len(ambiguous) > 0 {
 			o = o.Copy()
@@ -52,11 +54,11 @@ func strategicPatch(original, modified, live manifest.Object, goType reflect.Typ
 	return types.MergePatchType, patch, true, err
 }
 
-// claimEditedPorts adds to original the live ports whose number somebody changed.
-// Ports merge by number, so a patch would keep such a one beside ours, and the
-// server would refuse two of one name.
-func claimEditedPorts(original, modified, live manifest.Object) {
-	for _, leaf := range drift.Leaves(modified) {
+// editedPorts returns the live ports, among those that modified's leaves name, whose
+// number somebody changed. Ports merge by number, so unless such a one counts as ours
+// to prune, it stays beside the new one, and the server refuses two of one name.
+func editedPorts(leaves []drift.Leaf, modified, live manifest.Object) (ports []drift.Leaf) {
+	for _, leaf := range leaves {
 		element := leaf.Path.Element()
 		if field, _ := leaf.Path.LastKey(); field != "name" || element == nil || len(element) != len(leaf.Path)-1 {
 			continue
@@ -69,10 +71,11 @@ func claimEditedPorts(original, modified, live manifest.Object) {
 		for _, key := range []string{"port", "containerPort"} {
 			number, found := namesake.Key(key).Get(live)
 			if edited := list.Select(manifest.Match{Field: key, Value: manifest.Text(number)}); found && edited.Find(modified) == nil {
-				edited.Key(key).Set(original, number)
+				ports = append(ports, drift.Leaf{Path: edited.Key(key), Value: number})
 			}
 		}
 	}
+	return ports
 }
 
 // lenient merges a field that our Go types lack, a typo or a newer server's, as

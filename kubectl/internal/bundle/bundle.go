@@ -67,7 +67,8 @@ func Items(documents []manifest.Document, placement Placement, inventory []Entry
 		}
 		object := document.Object.WithMetadata("namespace", namespace)
 		placed[i].Object = object
-		items[i] = Item{Key: object.Ref().Key(), Object: object, Entry: entries[object.Ref().Key()]}
+		key := object.Key()
+		items[i] = Item{Key: key, Object: object, Entry: entries[key]}
 		// Without the namespace, which turns out to be void for some custom kinds.
 		items[i].Digest = manifest.Digest(object.Stored().WithMetadata("namespace", ""))
 		if items[i].Entry != nil {

@@ -237,10 +237,11 @@ func Index(documents []Document, key func(Object) string) (map[string]Document, 
 		if ref.Kind == "" {
 			return nil, fmt.Errorf("%s: the document has no kind: add one, or leave the document out", document.Where())
 		}
-		if first, taken := index[key(document.Object)]; taken {
+		name := key(document.Object)
+		if first, taken := index[name]; taken {
 			return nil, fmt.Errorf("%s: duplicate %s, first seen at %s: remove or rename one of them", document.Where(), ref, first.Where())
 		}
-		index[key(document.Object)] = document
+		index[name] = document
 	}
 	return index, nil
 }
