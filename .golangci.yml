@@ -25,20 +25,20 @@ linters:
             - {pkg: github.com/hashicorp/terraform/, desc: it is not a library}
         terraform-types:
           list-mode: lax
-          files: ["**/kubectl/internal/**", "!**/testcluster/**", "!**/internal/wait/**"]
-          deny: &terraform [{pkg: github.com/hashicorp/terraform-, desc: only package kubectl knows Terraform}]
+          files: ["**/kubectl/internal/**", "!**/testcluster/**", "!**/internal/wait/**", "!**/internal/sdkx/**"]
+          deny: &terraform [{pkg: github.com/hashicorp/terraform-, desc: only kubectl and sdkx know Terraform}]
         terraform-types-in-wait:
           list-mode: lax
           files: ["**/internal/wait/**"]
           allow: [github.com/hashicorp/terraform-plugin-sdk/v2/helper/retry]
           deny: *terraform
-        manifest:
+        leaves:
           list-mode: lax
-          files: ["**/internal/manifest/*.go"]
+          files: ["**/internal/manifest/*.go", "**/internal/problem/*.go"]
           deny: &upward [{pkg: github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl, desc: imports point one way}]
-        notes:
+        diagnostics:
           list-mode: lax
-          files: ["**/internal/notes/*.go"]
+          files: ["**/internal/diagnostics/*.go"]
           allow:
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
           deny: *upward
@@ -46,13 +46,16 @@ linters:
           list-mode: lax
           files: ["**/internal/render/*.go"]
           allow:
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
           deny: *upward
         readiness:
           list-mode: lax
           files: ["**/internal/readiness/*.go"]
           allow:
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
           deny: *upward
         drift:
           list-mode: lax
@@ -64,39 +67,81 @@ linters:
           list-mode: lax
           files: ["**/internal/cluster/*.go"]
           allow:
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
-            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
           deny: *upward
         wait:
           list-mode: lax
           files: ["**/internal/wait/*.go"]
           allow:
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster
-            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness
-            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness
+          deny: *upward
+        change:
+          list-mode: lax
+          files: ["**/internal/change/*.go"]
+          allow:
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness
           deny: *upward
         apply:
           list-mode: lax
           files: ["**/internal/apply/*.go"]
           allow:
-            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift
-            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait
           deny: *upward
         bundle:
           list-mode: lax
           files: ["**/internal/bundle/*.go"]
           allow:
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply
-            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait
-            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift
-            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness
-            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
+          deny: *upward
+        chart:
+          list-mode: lax
+          files: ["**/internal/chart/*.go"]
+          allow:
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/render
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait
+          deny: *upward
+        compat:
+          list-mode: lax
+          files: ["**/internal/compat/*.go"]
+          allow:
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
+          deny: *upward
+        sdkx:
+          list-mode: lax
+          files: ["**/internal/sdkx/*.go"]
+          allow:
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
           deny: *upward
 
 formatters:

@@ -127,7 +127,7 @@ func (v values) validate() error {
 func validateResource() []schema.ValidateRawResourceConfigFunc {
 	return []schema.ValidateRawResourceConfigFunc{
 		func(ctx context.Context, req schema.ValidateResourceConfigFuncRequest, resp *schema.ValidateResourceConfigFuncResponse) {
-			resp.Diagnostics = diagnostics(ctx, values{req.RawConfig}.validate())
+			resp.Diagnostics = sdkDiagnostics(ctx, values{req.RawConfig}.validate())
 		},
 	}
 }

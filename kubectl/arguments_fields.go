@@ -8,8 +8,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 func fieldsSchema(results string) schemaMap {
@@ -57,9 +57,9 @@ func (v values) results(ctx context.Context, o manifest.Object, mask manifest.Ma
 	results, missing := paths.read(mask.Apply(o))
 	for _, name := range slices.Sorted(maps.Keys(results)) {
 		if warn && slices.Contains(missing, name) {
-			notes.Warn(ctx, "Field not found", `%s has no %s, so results[%q] is "". If a controller sets it later, add a wait_for for it.`, o.Ref(), paths[name], name)
+			diagnostics.Warn(ctx, "Field not found", `%s has no %s, so results[%q] is "". If a controller sets it later, add a wait_for for it.`, o.Ref(), paths[name], name)
 		} else if warn && results[name] == manifest.Masked {
-			notes.Warn(ctx, "Field is masked", "%s: %s is sensitive, so results[%q] does not hold it. Read it with the ephemeral kubectl_manifest.", o.Ref(), paths[name], name)
+			diagnostics.Warn(ctx, "Field is masked", "%s: %s is sensitive, so results[%q] does not hold it. Read it with the ephemeral kubectl_manifest.", o.Ref(), paths[name], name)
 		}
 	}
 	return results, nil

@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/go-cty/cty"
 	"k8s.io/utils/lru"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 type parsedBody struct {
@@ -33,7 +33,7 @@ func parseBody(text string) (manifest.Stream, error) {
 
 func warnOfParse(ctx context.Context, stream manifest.Stream) {
 	for _, warning := range stream.Warnings {
-		notes.Warn(ctx, "Repeated key", "%s.", warning)
+		diagnostics.Warn(ctx, "Repeated key", "%s.", warning)
 	}
 }
 
@@ -69,7 +69,7 @@ func (p *plan) object(ctx context.Context) (manifest.Object, error) {
 	}
 	if err != nil && !p.creating() && !p.changed("yaml_body") {
 		// Other providers dropped the rest in silence; their state must still plan.
-		notes.Warn(ctx, "Only the first document is applied", "%s is all that this resource manages: %v", object.Ref(), err)
+		diagnostics.Warn(ctx, "Only the first document is applied", "%s is all that this resource manages: %v", object.Ref(), err)
 		err = nil
 	}
 	return object, err

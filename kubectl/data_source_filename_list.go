@@ -8,8 +8,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/render"
 )
 
@@ -47,7 +47,7 @@ func patternSchema() schemaMap {
 func (v values) matches(ctx context.Context) ([]string, error) {
 	paths, err := render.Glob(v.str("pattern"), v.flag("recursive"))
 	if err == nil && len(paths) == 0 {
-		notes.Warn(ctx, "The pattern matches no files", "Nothing matches %q. A relative pattern starts at the working directory, so begin it with path.module. For ** to span folders, set recursive = true.", v.str("pattern"))
+		diagnostics.Warn(ctx, "The pattern matches no files", "Nothing matches %q. A relative pattern starts at the working directory, so begin it with path.module. For ** to span folders, set recursive = true.", v.str("pattern"))
 	}
 	return paths, err
 }

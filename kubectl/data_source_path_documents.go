@@ -7,8 +7,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/render"
 )
 
@@ -29,7 +29,7 @@ func readPathDocuments(ctx context.Context, _ *providerMeta, d *schema.ResourceD
 	vars := args.stringMap("vars")
 	maps.Copy(vars, args.stringMap("sensitive_vars"))
 	for _, secret := range args.stringMap("sensitive_vars") {
-		notes.Hide(ctx, manifest.Mask{manifest.Keys("value")}, manifest.Object{"value": secret})
+		diagnostics.Hide(ctx, manifest.Mask{manifest.Keys("value")}, manifest.Object{"value": secret})
 	}
 	paths, err := args.matches(ctx)
 	if err != nil {

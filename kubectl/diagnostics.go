@@ -10,7 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
 const (
@@ -19,16 +20,16 @@ const (
 	maxWarnings = 25
 )
 
-// diagnostics is the one way by which text reaches the user: redacted, and cut
+// sdkDiagnostics is the one way by which text reaches the user: redacted, and cut
 // to size. An error's first line is its summary. None points at an attribute,
 // since Terraform would print that attribute's source, secrets and all.
-func diagnostics(ctx context.Context, err error) diag.Diagnostics {
+func sdkDiagnostics(ctx context.Context, err error) diag.Diagnostics {
 	var all diag.Diagnostics
 	add := func(severity diag.Severity, summary, detail string) {
-		summary = notes.Shorten(ctx, summary, maxSummary)
-		all = append(all, diag.Diagnostic{Severity: severity, Summary: summary, Detail: notes.Shorten(ctx, detail, maxMessage-len(summary))})
+		summary = diagnostics.Shorten(ctx, summary, maxSummary)
+		all = append(all, diag.Diagnostic{Severity: severity, Summary: summary, Detail: diagnostics.Shorten(ctx, detail, maxMessage-len(summary))})
 	}
-	warnings := notes.Warnings(ctx)
+	warnings := diagnostics.Warnings(ctx)
 	for _, warning := range warnings[:min(len(warnings), maxWarnings)] {
 		add(diag.Warning, warning.Summary, warning.Detail)
 	}
@@ -36,7 +37,7 @@ func diagnostics(ctx context.Context, err error) diag.Diagnostics {
 		add(diag.Warning, fmt.Sprintf("%d more warnings are not shown", more), "")
 	}
 	if err != nil {
-		summary, detail, _ := strings.Cut(notes.Redact(ctx, err.Error()), "\n")
+		summary, detail, _ := strings.Cut(diagnostics.Redact(ctx, problem.Text(err)), "\n")
 		add(diag.Error, summary, detail)
 	}
 	return all
@@ -44,7 +45,7 @@ func diagnostics(ctx context.Context, err error) diag.Diagnostics {
 
 func protocolDiagnostics(ctx context.Context, err error) []*tfprotov5.Diagnostic {
 	var all []*tfprotov5.Diagnostic
-	for _, d := range diagnostics(ctx, err) {
+	for _, d := range sdkDiagnostics(ctx, err) {
 		severity := tfprotov5.DiagnosticSeverityWarning
 		if d.Severity == diag.Error {
 			severity = tfprotov5.DiagnosticSeverityError
@@ -57,8 +58,8 @@ func protocolDiagnostics(ctx context.Context, err error) []*tfprotov5.Diagnostic
 // operation adapts a create, read, update or delete to the SDK.
 func operation(run func(context.Context, *providerMeta, *schema.ResourceData) error) func(context.Context, *schema.ResourceData, any) diag.Diagnostics {
 	return func(ctx context.Context, d *schema.ResourceData, meta any) diag.Diagnostics {
-		ctx = notes.Start(ctx)
-		return diagnostics(ctx, run(ctx, meta.(*providerMeta), d))
+		ctx = diagnostics.Start(ctx)
+		return sdkDiagnostics(ctx, run(ctx, meta.(*providerMeta), d))
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // This file has what the data sources that split text share.
@@ -46,7 +46,7 @@ func storeDocuments(ctx context.Context, d *schema.ResourceData, documents []man
 	for i, document := range documents {
 		var exact bool
 		if texts[i], exact = document.Trimmed(); !exact {
-			notes.Warn(ctx, "A value is trimmed in documents",
+			diagnostics.Warn(ctx, "A value is trimmed in documents",
 				"%s: documents trims %s, which takes away a block scalar's last newline or a no-break or other Unicode space. Use manifests, which keeps it.", document.Where(), document.Object.Ref())
 		}
 	}

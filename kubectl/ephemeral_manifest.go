@@ -15,7 +15,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 )
 
 // ephemeralManifest is the kubectl_manifest data source, without state.
@@ -71,7 +71,7 @@ func fromFramework(config tftypes.Value) (values, error) {
 }
 
 func frameworkDiagnostics(ctx context.Context, err error) (all frameworkdiag.Diagnostics) {
-	for _, d := range diagnostics(ctx, err) {
+	for _, d := range sdkDiagnostics(ctx, err) {
 		if d.Severity == diag.Error {
 			all.AddError(d.Summary, d.Detail)
 		} else {
@@ -90,7 +90,7 @@ func (ephemeralManifest) ValidateConfig(ctx context.Context, req ephemeral.Valid
 }
 
 func (e ephemeralManifest) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
-	ctx = notes.Start(ctx)
+	ctx = diagnostics.Start(ctx)
 	s := e.meta()
 	found := attributes{"uid": types.StringUnknown(), "yaml": types.StringUnknown(), "json": types.StringUnknown(), "results": types.MapUnknown(types.StringType)}
 	args, err := fromFramework(req.Config.Raw)
@@ -100,7 +100,7 @@ func (e ephemeralManifest) Open(ctx context.Context, req ephemeral.OpenRequest, 
 	case req.ClientCapabilities.DeferralAllowed:
 		resp.Deferred = &ephemeral.Deferred{Reason: ephemeral.DeferredReasonProviderConfigUnknown}
 	default:
-		notes.Warn(ctx, "Not read: the cluster is not known yet",
+		diagnostics.Warn(ctx, "Not read: the cluster is not known yet",
 			"%s is unknown until apply. OpenTofu refuses that: there, add depends_on for the resource that creates the cluster.", args.ref())
 	}
 	resp.Diagnostics = frameworkDiagnostics(ctx, err)

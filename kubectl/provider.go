@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 )
 
 const (
@@ -35,9 +35,9 @@ func newProvider(version string) *schema.Provider {
 			"kubectl_server_version":      dataSourceServerVersion(),
 		},
 		ConfigureProvider: func(ctx context.Context, req schema.ConfigureProviderRequest, resp *schema.ConfigureProviderResponse) {
-			ctx = notes.Start(ctx)
+			ctx = diagnostics.Start(ctx)
 			s, err := newProviderMeta(ctx, values{req.ResourceData.GetRawConfig()}, version)
-			if resp.Diagnostics = diagnostics(ctx, err); err != nil {
+			if resp.Diagnostics = sdkDiagnostics(ctx, err); err != nil {
 				return
 			}
 			resp.Meta = s

@@ -12,7 +12,7 @@ import (
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 )
 
 // providerMeta is a configured provider. Terraform makes one for a plan, and another
@@ -55,7 +55,7 @@ func newProviderMeta(ctx context.Context, config values, version string) (*provi
 		return nil, err
 	}
 	if _, given := args.Text["host"]; given && args.Unknown == "" && settings.UsesAmbientKubeconfig() {
-		notes.Warn(ctx, "The provider's host is empty",
+		diagnostics.Warn(ctx, "The provider's host is empty",
 			"So the current context of your kubeconfig picks the cluster. If that is meant, set config_context, or host = null. If not, set load_config_file = false.")
 	}
 	return &providerMeta{Applier: apply.New(cluster.New(settings)), handovers: apply.NewHandovers(), dryRunOnPlan: config.flag("dry_run_on_plan")}, nil
@@ -67,7 +67,7 @@ func (s *providerMeta) connectable() bool { return s.Client.UnknownArgument() ==
 // refreshable warns if state has to be kept as it is.
 func (s *providerMeta) refreshable(ctx context.Context) bool {
 	if !s.connectable() {
-		notes.Warn(ctx, "Not refreshed: the cluster is not known yet",
+		diagnostics.Warn(ctx, "Not refreshed: the cluster is not known yet",
 			"The provider's %s is not known until apply, so the state was kept as it is. If this run replaces the cluster, apply again afterwards to create the objects in the new one.", s.Client.UnknownArgument())
 	}
 	return s.connectable()

@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/bundle"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 func resourceBundle() *schema.Resource {
@@ -101,7 +101,7 @@ func applyBundle(ctx context.Context, s *providerMeta, d *schema.ResourceData, v
 		return err
 	})
 	if len(outcome.Adopted) > 0 && !args.flag("apply_only") {
-		notes.Warn(ctx, "Existing objects adopted", "These objects existed already. They are now part of this bundle, and destroy will delete them: %s.", manifest.Enumerate(outcome.Adopted, ", ", 15))
+		diagnostics.Warn(ctx, "Existing objects adopted", "These objects existed already. They are now part of this bundle, and destroy will delete them: %s.", manifest.Enumerate(outcome.Adopted, ", ", 15))
 	}
 	objects := map[string]string{}
 	for _, entry := range outcome.Inventory {
@@ -126,7 +126,7 @@ func createBundle(ctx context.Context, s *providerMeta, d *schema.ResourceData) 
 		d.SetId(manifest.Digest(outcome.Inventory))
 	case len(outcome.Written) > 0:
 		err = fmt.Errorf("%s\nThese %d objects were applied. They stay in the cluster, and the next apply carries on with them: %s.",
-			notes.Shorten(ctx, err.Error(), 1000), len(outcome.Written), manifest.Enumerate(outcome.Written, ", ", 12))
+			diagnostics.Shorten(ctx, err.Error(), 1000), len(outcome.Written), manifest.Enumerate(outcome.Written, ", ", 12))
 	}
 	return err
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait"
 )
 
@@ -61,7 +61,7 @@ func (c manifestChange) write(ctx context.Context) error {
 	}
 	live := result.Live
 	if result.Adopted && c.prior.IsNull() && !c.args.flag("apply_only") {
-		notes.Warn(ctx, "Existing object adopted",
+		diagnostics.Warn(ctx, "Existing object adopted",
 			"%s existed already. It is now managed by this resource, and destroy will delete it. Set apply_only = true to keep it, or adopt_existing = false to make this an error.", live.Ref())
 	}
 	// The object is in state from here on, whatever becomes of the wait.
@@ -135,13 +135,13 @@ func deleteManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData
 	}
 	return about(state.ref(), state.within(ctx, "delete", func(ctx context.Context) error {
 		if object, err := state.object(); err == nil {
-			notes.Hide(ctx, mask, object)
+			diagnostics.Hide(ctx, mask, object)
 		}
 		terminating, err := s.Delete(ctx, state.ref(), state.str("uid"), cmp.Or(state.str("delete_cascade"), cascade))
 		if err != nil || terminating == nil || !state.flag("wait") {
 			return err
 		}
-		notes.Hide(ctx, mask, terminating)
+		diagnostics.Hide(ctx, mask, terminating)
 		return wait.Gone(ctx, s.Client, terminating)
 	}))
 }

@@ -77,7 +77,7 @@ func (s *providerMeta) mustFind(ctx context.Context, ref manifest.Ref) (manifest
 	case err != nil || live != nil:
 		return live, apply.Advise(err)
 	case target.Resource == "":
-		return nil, errors.New(s.Client.ExplainKind(ctx, ref))
+		return nil, s.Client.ExplainKind(ctx, ref)
 	case target.Namespace != "":
 		return nil, fmt.Errorf("the object was not found in the namespace %s\nCheck its name and namespace, and that the provider points at the right cluster.", target.Namespace)
 	}

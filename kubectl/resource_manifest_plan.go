@@ -8,9 +8,9 @@ import (
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 func planManifest(ctx context.Context, s *providerMeta, p *plan) error {
@@ -151,7 +151,7 @@ func (p *plan) replaceManifest(ctx context.Context, s *providerMeta, blamed ...s
 	p.replace(blamed...)
 	// Terraform plans again during apply, with no refresh, and refuses a new action.
 	if s.connectable() && !s.WasRefreshed(p.prior.str("live_uid")) && p.prior.str("live_uid") != "" {
-		notes.Warn(ctx, "Replacement planned without a refresh",
+		diagnostics.Warn(ctx, "Replacement planned without a refresh",
 			"%s has to be replaced. If yaml_body was unknown at plan, Terraform expected an update and stops with \"inconsistent final plan\". The object is untouched then: apply again.", p.prior.ref())
 	}
 }
@@ -168,7 +168,7 @@ func hasDrift(ctx context.Context, s *providerMeta, p *plan) (bool, error) {
 	}
 	found, err := inspectManifest(ctx, s, state, p.memo)
 	if found.report != "" {
-		notes.Warn(ctx, state.ref().String()+" has drifted", "%s", found.report)
+		diagnostics.Warn(ctx, state.ref().String()+" has drifted", "%s", found.report)
 	}
 	return err == nil && (found.live == nil || found.report != ""), err
 }
@@ -210,7 +210,7 @@ func rehearseUpdate(ctx context.Context, s *providerMeta, p *plan, request apply
 		}
 		return err
 	case cluster.IsDenied(err):
-		notes.Warn(ctx, "Cannot tell whether the change is immutable", "%s is planned as an update, because its dry run was refused: %v", request.Object.Ref(), err)
+		diagnostics.Warn(ctx, "Cannot tell whether the change is immutable", "%s is planned as an update, because its dry run was refused: %v", request.Object.Ref(), err)
 	}
 	return ctx.Err()
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // planners finish the SDK's plan of each resource type. They stand in for
@@ -37,7 +37,7 @@ func (s *sdkServer) planDestroy(ctx context.Context, req *tfprotov5.PlanResource
 	}
 	state, err := s.decode(req.TypeName, req.PriorState)
 	if err == nil && !state.flag("apply_only") {
-		ctx = notes.Start(ctx)
+		ctx = diagnostics.Start(ctx)
 		s.meta().handovers.Deletes(ctx, held(state)...)
 		resp.Diagnostics = protocolDiagnostics(ctx, nil)
 	}
@@ -106,7 +106,7 @@ func (s *sdkServer) PlanResourceChange(ctx context.Context, req *tfprotov5.PlanR
 	if p == nil {
 		return resp, err
 	}
-	ctx, p.memo = withMemo(notes.Start(ctx), req.PriorPrivate)
+	ctx, p.memo = withMemo(diagnostics.Start(ctx), req.PriorPrivate)
 	p.memo.StateOnly = false // the second plan of a replacement is handed the first one's memo
 	resp.Diagnostics = append(resp.Diagnostics, protocolDiagnostics(ctx, planner(ctx, s.meta(), p))...)
 	planned := cty.ObjectVal(p.planned)

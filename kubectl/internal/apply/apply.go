@@ -11,8 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait"
 )
 
@@ -90,7 +90,7 @@ func (r Request) Secrets() manifest.Mask {
 // Apply makes the cluster hold the object. It never returns a terminating one:
 // it waits until that is gone, and creates another.
 func (a *Applier) Apply(ctx context.Context, r Request) (Result, error) {
-	notes.Hide(ctx, r.Secrets(), r.Object, r.Previous, r.Overlay)
+	diagnostics.Hide(ctx, r.Secrets(), r.Object, r.Previous, r.Overlay)
 	progress := attempt{Applier: a, Request: r}
 	for {
 		var result Result
@@ -140,7 +140,7 @@ func (a *attempt) run(ctx context.Context) (Result, error) {
 	if err != nil || reply.Terminating() {
 		return Result{Live: reply}, err
 	}
-	notes.Hide(ctx, a.Secrets(), reply)
+	diagnostics.Hide(ctx, a.Secrets(), reply)
 	first := a.Hold(ctx, target.Ref, reply.UID())
 	return Result{Live: reply, Record: w.record(reply), Adopted: foreign && first}, nil
 }

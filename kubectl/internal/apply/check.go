@@ -9,9 +9,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // Values of drift_engine.
@@ -43,7 +43,7 @@ func (a *Applier) Drift(ctx context.Context, in Inspection) (string, Record, err
 	case in.Target.APIVersion != in.Object.Ref().APIVersion:
 		return "", in.Record, nil // fields of two versions cannot be compared
 	}
-	notes.Hide(ctx, in.Secrets(), in.Object)
+	diagnostics.Hide(ctx, in.Secrets(), in.Object)
 	in.Previous = in.Object
 	w := prepare(ctx, in.Request, in.Target, in.Live)
 	suspects := w.suspects(in.Live)
@@ -57,7 +57,7 @@ func (a *Applier) Drift(ctx context.Context, in Inspection) (string, Record, err
 		case ctx.Err() != nil:
 			return "", in.Record, err
 		case in.Engine == EngineServer:
-			notes.Warn(ctx, "Drift was checked without a dry run", "%s: the dry run failed, so the object was compared locally: %v", in.Target, a.explain(ctx, in.Request, err))
+			diagnostics.Warn(ctx, "Drift was checked without a dry run", "%s: the dry run failed, so the object was compared locally: %v", in.Target, a.explain(ctx, in.Request, err))
 		}
 	}
 	if !proven && !in.Record.Measured {

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // Values of delete_cascade.
@@ -29,7 +29,7 @@ func (a *Applier) Delete(ctx context.Context, ref manifest.Ref, uid, cascade str
 			return err
 		}
 		if written, ok := a.ledger.protects(target, uid, defines); ok {
-			notes.Warn(ctx, "Object not deleted", "%s was left in the cluster, because another resource applied %s in this run. To rename a resource, use a moved block.", target, written)
+			diagnostics.Warn(ctx, "Object not deleted", "%s was left in the cluster, because another resource applied %s in this run. To rename a resource, use a moved block.", target, written)
 			return nil
 		}
 		terminating, err = a.Client.Delete(ctx, target, uid, cascade)
@@ -41,7 +41,7 @@ func (a *Applier) Delete(ctx context.Context, ref manifest.Ref, uid, cascade str
 		case readErr != nil || live == nil:
 			return readErr
 		case uid != "" && live.UID() != uid:
-			notes.Warn(ctx, "Object not deleted", "%s was left in the cluster, because it is not the object that this resource applied: somebody deleted that and created another. If it is not wanted, delete it with kubectl.", target)
+			diagnostics.Warn(ctx, "Object not deleted", "%s was left in the cluster, because it is not the object that this resource applied: somebody deleted that and created another. If it is not wanted, delete it with kubectl.", target)
 			return nil
 		case live.Terminating():
 			terminating = live

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // immutableError is an update that the server refuses only because the object exists.
@@ -64,7 +64,7 @@ func (a *Applier) explain(ctx context.Context, r Request, err error) error {
 	status := cluster.Status(err)
 	switch {
 	case errors.Is(err, cluster.ErrKindNotServed):
-		return errors.New(a.Client.ExplainKind(ctx, r.Object.Ref()))
+		return a.Client.ExplainKind(ctx, r.Object.Ref())
 	case apierrors.IsNotFound(err) && cluster.IsMissing(err):
 		return fmt.Errorf("the namespace %q does not exist\nCreate it. If this run does, add depends_on for that, or put both in a kubectl_bundle.", status.Details.Name)
 	case conflicts(err) != nil:
@@ -81,7 +81,7 @@ func (a *Applier) explain(ctx context.Context, r Request, err error) error {
 			"Server-side apply cannot remove a default, or a field of another manager. Apply once with server_side_apply = false, or remove the field with kubectl edit.",
 			manifest.Enumerate(leftovers(r.Object, err), ", ", 5))
 	case strings.Contains(status.Message, "duplicate entries for key"):
-		return fmt.Errorf("%s\nServer-side apply refuses a list whose keys repeat. Remove the repeated entry, or set server_side_apply = false.", notes.Shorten(ctx, status.Message, 1200))
+		return fmt.Errorf("%s\nServer-side apply refuses a list whose keys repeat. Remove the repeated entry, or set server_side_apply = false.", diagnostics.Shorten(ctx, status.Message, 1200))
 	case apierrors.IsInvalid(err) && len(status.Details.Causes) > 0:
 		var causes []string
 		for _, cause := range status.Details.Causes {
@@ -95,7 +95,7 @@ func (a *Applier) explain(ctx context.Context, r Request, err error) error {
 	case apierrors.IsBadRequest(err) && strings.Contains(status.Message, "illegal base64"):
 		return fmt.Errorf("%w\nEncode the value with base64encode(), or in a Secret write it under stringData.", err)
 	case apierrors.IsBadRequest(err) && !strings.Contains(status.Message, "admission webhook"), strings.Contains(status.Message, "typed patch object"):
-		return fmt.Errorf("%s\nCorrect the manifest: check the field's name, indentation and type (a string that looks like a number needs quotes).", notes.Shorten(ctx, status.Message, 1200))
+		return fmt.Errorf("%s\nCorrect the manifest: check the field's name, indentation and type (a string that looks like a number needs quotes).", diagnostics.Shorten(ctx, status.Message, 1200))
 	}
 	return Advise(err)
 }
@@ -122,5 +122,5 @@ func describeCause(ctx context.Context, cause metav1.StatusCause, hasSecrets boo
 	if hasSecrets || len(message) > longest {
 		message = rejectedValue.ReplaceAllString(message, "$1$2")
 	}
-	return cause.Field + ": " + notes.Shorten(ctx, message, longest)
+	return cause.Field + ": " + diagnostics.Shorten(ctx, message, longest)
 }

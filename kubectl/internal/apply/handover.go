@@ -5,8 +5,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // Handovers finds, in one plan, the objects that one resource deletes and another
@@ -51,7 +51,7 @@ func (h *Handovers) note(ctx context.Context, refs []manifest.Ref, side, otherSi
 		side[key] = true
 	}
 	if both != nil {
-		notes.Warn(ctx, "Deleted by one resource and created by another",
+		diagnostics.Warn(ctx, "Deleted by one resource and created by another",
 			"%s: if Terraform runs the delete first, the object is made anew, and what it held is lost: a namespace's contents, a CRD's objects, a claim's volume. "+
 				"To keep it, rename the resource with a moved block, or drop the old one with a removed block (destroy = false).", manifest.Enumerate(both, ", ", 10))
 	}

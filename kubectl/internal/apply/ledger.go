@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/keymutex"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // ledger knows which objects this run's resources hold. When an object moves
@@ -59,7 +59,7 @@ func (a *Applier) Refreshed(ctx context.Context, ref manifest.Ref, uid string) {
 }
 
 func warnShared(ctx context.Context, ref manifest.Ref) {
-	notes.Warn(ctx, "One object is held by two resources",
+	diagnostics.Warn(ctx, "One object is held by two resources",
 		"%s is also held by another resource. They overwrite each other, and destroying either deletes the object. Drop one with a removed block (destroy = false), or use kubectl_patch for a few fields.", ref)
 }
 

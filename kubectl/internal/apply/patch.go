@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // Patch asks for a few fields of an object that somebody else owns.
@@ -78,7 +78,7 @@ func (a *Applier) patchOnce(ctx context.Context, target cluster.Target, p *Patch
 	if before == nil {
 		return nil, nil, err
 	}
-	notes.Hide(ctx, p.Mask, p.Object, before)
+	diagnostics.Hide(ctx, p.Mask, p.Object, before)
 	if before.UID() != p.UID {
 		p.Undo, p.UID = nil, before.UID()
 	}

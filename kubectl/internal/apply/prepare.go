@@ -7,9 +7,9 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // write is a request worked out against one version of the live object. Apply,
@@ -30,7 +30,7 @@ type write struct {
 }
 
 func prepare(ctx context.Context, r Request, target cluster.Target, live manifest.Object) write {
-	notes.Hide(ctx, r.Secrets(), live)
+	diagnostics.Hide(ctx, r.Secrets(), live)
 	w := write{Request: r, target: target, live: live}
 	w.want = r.Object.Stored().WithMetadata("namespace", target.Namespace)
 	if r.Previous != nil {

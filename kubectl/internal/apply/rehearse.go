@@ -8,14 +8,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // Rehearse has the server check a request without acting on it. What cannot be
 // checked yet, for want of a cluster, a kind or a namespace, passes.
 func (a *Applier) Rehearse(ctx context.Context, r Request) error {
-	notes.Hide(ctx, r.Secrets(), r.Object, r.Previous, r.Overlay)
+	diagnostics.Hide(ctx, r.Secrets(), r.Object, r.Previous, r.Overlay)
 	var w write
 	err := a.Client.Retry(ctx, func() error {
 		target, err := a.Client.Resolve(ctx, r.Object.Ref())
@@ -41,7 +41,7 @@ func (a *Applier) Rehearse(ctx context.Context, r Request) error {
 		fresh := prepare(ctx, r, w.target, nil)
 		_, refusal := a.Client.Create(ctx, w.target, fresh.sent, cluster.Write{Manager: ClientSideManager, Validation: r.Validation, DryRun: true})
 		if !passesOnceDeleted(refusal) {
-			notes.Warn(ctx, "The object cannot be replaced", "%s has a change to an immutable field, but the server would refuse the new object too: %v", w.target, a.explain(ctx, r, refusal))
+			diagnostics.Warn(ctx, "The object cannot be replaced", "%s has a change to an immutable field, but the server would refuse the new object too: %v", w.target, a.explain(ctx, r, refusal))
 			err = refusal
 		}
 	}

@@ -6,9 +6,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // Undo is what it takes to give one field back. A nil value is an absent field.
@@ -43,7 +43,7 @@ func edit(ctx context.Context, live manifest.Object, leaves []drift.Leaf, last [
 			dropped = append(dropped, old)
 		case !manifest.Equal(now, old.Earlier):
 			staying = append(staying, old.Path)
-			notes.Warn(ctx, "Field not restored", "%s: somebody has changed %s since it was patched, so it keeps its present value.", live.Ref(), old.Path)
+			diagnostics.Warn(ctx, "Field not restored", "%s: somebody has changed %s since it was patched, so it keeps its present value.", live.Ref(), old.Path)
 		}
 	}
 	for _, old := range dropped {

@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait"
 )
@@ -50,7 +50,7 @@ func Apply(ctx context.Context, applier *apply.Applier, s Spec) (Outcome, error)
 
 func (r *run) all(ctx context.Context) error {
 	for _, item := range r.Items {
-		notes.Hide(ctx, r.Options.Mask, item.Object)
+		diagnostics.Hide(ctx, r.Options.Mask, item.Object)
 		if !r.needsWrite(item) {
 			r.applier.Hold(ctx, item.Entry.Ref, item.Entry.UID)
 		}

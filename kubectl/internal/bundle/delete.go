@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait"
 )
 
@@ -20,7 +20,7 @@ func Delete(ctx context.Context, applier *apply.Applier, entries []Entry, mask m
 	note := func(entry Entry, object manifest.Object, err error) error {
 		mu.Lock()
 		defer mu.Unlock()
-		notes.Hide(ctx, mask, object)
+		diagnostics.Hide(ctx, mask, object)
 		gone[entry.Key], terminating[entry.Key] = object == nil && err == nil, object
 		return err
 	}

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 const (
@@ -48,9 +48,9 @@ func each[T any](ctx context.Context, things []T, limit int, ref func(T) manifes
 	var others []string
 	for _, err := range failures[1:] {
 		cause, _, _ := strings.Cut(err.Error(), "\n")
-		others = append(others, notes.Shorten(ctx, cause, 150))
+		others = append(others, diagnostics.Shorten(ctx, cause, 150))
 	}
-	return fmt.Errorf("%s\nAlso failed:\n%s", notes.Shorten(ctx, failures[0].Error(), 900), manifest.Enumerate(others, "\n", 3))
+	return fmt.Errorf("%s\nAlso failed:\n%s", diagnostics.Shorten(ctx, failures[0].Error(), 900), manifest.Enumerate(others, "\n", 3))
 }
 
 func itemRef(item Item) manifest.Ref    { return item.Object.Ref() }

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // Changes says, by key, what an update will do to each object that it touches.
@@ -84,7 +84,7 @@ func Rehearse(ctx context.Context, applier *apply.Applier, s Spec, all bool) err
 		err := applier.Rehearse(ctx, s.request(item))
 		if s.ReplaceImmutable && apply.IsImmutable(err) {
 			cause, _, _ := strings.Cut(err.Error(), "\n")
-			notes.Warn(ctx, itemRef(item).String()+" will be replaced", "%s. The object will be deleted and created again.", cause)
+			diagnostics.Warn(ctx, itemRef(item).String()+" will be replaced", "%s. The object will be deleted and created again.", cause)
 			return nil
 		}
 		// A custom resource cannot be checked against a CRD that is about to change.

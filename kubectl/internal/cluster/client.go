@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // requestTimeout bounds one request, a watch's stream excepted. The server's own
@@ -154,7 +154,7 @@ func (c *Client) observe(conn *connection, err error) error {
 	c.mu.Unlock()
 	switch {
 	case rejected:
-		return fmt.Errorf("the server rejected the credentials: %w\nThe cluster is %s.\nRenew the credentials, or use exec for ones that expire.", err, conn.origin)
+		return conn.failure(fmt.Errorf("the server rejected the credentials: %w", err), "Renew the credentials, or use exec for ones that expire.")
 	case !answered:
 		return newConnectionError(conn, err)
 	}
@@ -184,6 +184,6 @@ type serverWarnings struct{}
 func (serverWarnings) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
 	if ref, ok := ctx.Value(subjectKey{}).(manifest.Ref); ok {
 		// Terraform folds warnings that share a summary, which would hide all but one.
-		notes.Warn(ctx, fmt.Sprintf("%s: %s", strings.TrimSuffix(ref.String(), "/"), text), "The API server sent this warning.")
+		diagnostics.Warn(ctx, fmt.Sprintf("%s: %s", strings.TrimSuffix(ref.String(), "/"), text), "The API server sent this warning.")
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
 // class says what a failure promises for another try.
@@ -96,6 +97,11 @@ func classify(err error) class {
 	return permanent
 }
 
+// failure says which settings chose the cluster that an error is about.
+func (conn *connection) failure(cause error, advice string) error {
+	return &problem.Problem{Cause: cause, Details: []string{"The cluster is " + conn.origin + "."}, Advice: advice}
+}
+
 // newConnectionError explains a request that got no answer.
 func newConnectionError(conn *connection, err error) error {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
@@ -112,13 +118,13 @@ func newConnectionError(conn *connection, err error) error {
 		} else if strings.Contains(cause, "failed with exit code") {
 			cause += conn.pluginOutput()
 		}
-		return classified{fmt.Errorf("the credential plugin %q failed: %s\nThe cluster is %s.\nRun the plugin by hand to check it.", plugin.Command, cause, conn.origin), denied}
+		return classified{conn.failure(fmt.Errorf("the credential plugin %q failed: %s", plugin.Command, cause), "Run the plugin by hand to check it."), denied}
 	case untrusted:
-		return classified{fmt.Errorf("the server's certificate is not trusted (%w)\nThe cluster is %s.\nCheck cluster_ca_certificate and tls_server_name.", err, conn.origin), denied}
+		return classified{conn.failure(fmt.Errorf("the server's certificate is not trusted (%w)", err), "Check cluster_ca_certificate and tls_server_name."), denied}
 	case plugin != nil && errors.Is(err, context.DeadlineExceeded):
 		err = fmt.Errorf("no answer in time, from the server or from the credential plugin %q", plugin.Command)
 	}
-	return classified{fmt.Errorf("cannot reach the cluster: %w\nThe cluster is %s.\nCheck that it is up, and that it is the one you mean.", err, conn.origin), unreachable}
+	return classified{conn.failure(fmt.Errorf("cannot reach the cluster: %w", err), "Check that it is up, and that it is the one you mean."), unreachable}
 }
 
 // pluginOutput runs a failed credential plugin once more for its error output,

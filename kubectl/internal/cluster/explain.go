@@ -10,12 +10,13 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
 // ExplainKind says why a kind is not served, and what to do about it.
-func (c *Client) ExplainKind(ctx context.Context, ref manifest.Ref) string {
+func (c *Client) ExplainKind(ctx context.Context, ref manifest.Ref) error {
 	if others, _ := c.otherVersions(ctx, ref); len(others) > 0 && others[0].APIVersion != ref.APIVersion {
-		return fmt.Sprintf("the cluster does not serve %s in %s\nChange apiVersion to %s.", ref.Kind, ref.APIVersion, others[0].APIVersion)
+		return problem.New(fmt.Sprintf("the cluster does not serve %s in %s", ref.Kind, ref.APIVersion), "Change apiVersion to "+others[0].APIVersion+".")
 	}
 	if crd, _ := c.definition(ctx, ref); crd != nil {
 		return explainCRD(crd, ref)
@@ -25,12 +26,12 @@ func (c *Client) ExplainKind(ctx context.Context, ref manifest.Ref) string {
 		return strings.EqualFold(r.Kind, ref.Kind) || strings.EqualFold(r.Name, ref.Kind)
 	})
 	if err == nil {
-		return fmt.Sprintf("%s: did you mean %s?", text, similar.Kind)
+		return fmt.Errorf("%s: did you mean %s?", text, similar.Kind)
 	}
 	if apiVersion := c.builtInVersion(ctx, ref); apiVersion != "" {
-		return fmt.Sprintf("%s: did you mean %s?", text, apiVersion)
+		return fmt.Errorf("%s: did you mean %s?", text, apiVersion)
 	}
-	return text + "\nCheck kind and apiVersion against `kubectl api-resources`. If this run installs its CRD, add depends_on for that, or put both in a kubectl_bundle."
+	return problem.New(text, "Check kind and apiVersion against `kubectl api-resources`. If this run installs its CRD, add depends_on for that, or put both in a kubectl_bundle.")
 }
 
 // builtInVersion returns an API version that serves a built-in kind of ref's name, or "".
@@ -50,10 +51,10 @@ func (c *Client) builtInVersion(ctx context.Context, ref manifest.Ref) string {
 }
 
 // explainCRD says why a CRD that exists does not serve ref.
-func explainCRD(crd manifest.Object, ref manifest.Ref) string {
+func explainCRD(crd manifest.Object, ref manifest.Ref) error {
 	name := crd.Ref().Name
 	if crd.Terminating() {
-		return fmt.Sprintf("the CRD %s is terminating\nApply again once it is gone and installed anew.", name)
+		return problem.New("the CRD "+name+" is terminating", "Apply again once it is gone and installed anew.")
 	}
 	var served []string
 	for _, version := range crd.Maps("spec", "versions") {
@@ -62,7 +63,7 @@ func explainCRD(crd manifest.Object, ref manifest.Ref) string {
 		}
 	}
 	if !slices.Contains(served, ref.APIVersion) {
-		return fmt.Sprintf("the CRD %s does not serve %s, only [%s]\nChange apiVersion, or serve that version.", name, ref.APIVersion, strings.Join(served, ", "))
+		return problem.New(fmt.Sprintf("the CRD %s does not serve %s, only [%s]", name, ref.APIVersion, strings.Join(served, ", ")), "Change apiVersion, or serve that version.")
 	}
-	return fmt.Sprintf("the CRD %s is not established yet\nSee `kubectl describe crd %s`.", name, name)
+	return problem.New("the CRD "+name+" is not established yet", "See `kubectl describe crd "+name+"`.")
 }

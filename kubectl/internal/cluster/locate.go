@@ -9,8 +9,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 )
 
 // This file reaches objects that may exist already, or proves that they do not.
@@ -61,7 +61,7 @@ func (c *Client) Locate(ctx context.Context, ref manifest.Ref) (Target, error) {
 	}
 	if len(others) > 0 {
 		if used := others[0].APIVersion; used != ref.APIVersion {
-			notes.Warn(ctx, "API version no longer served", "%s: the cluster does not serve %s, so the object was reached through %s. Change its apiVersion.", ref, ref.APIVersion, used)
+			diagnostics.Warn(ctx, "API version no longer served", "%s: the cluster does not serve %s, so the object was reached through %s. Change its apiVersion.", ref, ref.APIVersion, used)
 		}
 		return others[0], nil
 	}
@@ -70,7 +70,7 @@ func (c *Client) Locate(ctx context.Context, ref manifest.Ref) (Target, error) {
 	case err != nil:
 		return target, err
 	case crd != nil && !crd.Terminating():
-		return target, Missing(fmt.Errorf("%w: %s", ErrKindNotServed, explainCRD(crd, ref)))
+		return target, Missing(fmt.Errorf("%w: %w", ErrKindNotServed, explainCRD(crd, ref)))
 	}
 	return target, ErrKindAbsent
 }

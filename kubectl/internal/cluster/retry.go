@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilwait "k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 )
 
 // retryUnit is what each step of apply_retry_count adds to the time spent retrying.
@@ -63,7 +63,7 @@ func (c *Client) Retry(ctx context.Context, attempt func() error) error {
 		if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
 			pause = max(pause, time.Duration(seconds)*time.Second)
 		}
-		notes.Log(ctx, "retrying after a failure (%s)", describeForLog(err))
+		diagnostics.Log(ctx, "retrying after a failure (%s)", describeForLog(err))
 		if !sleep(ctx, min(pause, left)) {
 			return fmt.Errorf("%w (%w while retrying)", err, context.Cause(ctx))
 		}

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
 // The other 97 functions are checked against recorded output, through the CLI.
@@ -54,7 +56,7 @@ func TestTemplateErrors(t *testing.T) {
 	}
 	for _, bad := range []string{"${missing}", "${", `${lookup({}, "a")}`, `${index([], 1)}`, `${map("a")}`, `${length(1)}`, `${templatefile("self", {})}`, `${filemd5("none")}`} {
 		_, err := Template("f.yaml", "a: 1\nb: "+bad, nil)
-		if err == nil || !strings.HasPrefix(err.Error(), "f.yaml, line 2: ") || !strings.Contains(err.Error(), "disable_template") || strings.Contains(err.Error(), "panic") {
+		if err == nil || !strings.HasPrefix(err.Error(), "f.yaml, line 2: ") || !strings.Contains(problem.Text(err), "disable_template") || strings.Contains(err.Error(), "panic") {
 			t.Errorf("%s gave %v", bad, err)
 		}
 	}

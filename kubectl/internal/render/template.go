@@ -9,6 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
 // Template renders text as a Terraform template. Errors name path and a line.
@@ -19,7 +21,7 @@ func Template(path, text string, vars map[string]string) (string, error) {
 	}
 	value, err := evaluate(path, text, values, functions())
 	if err != nil {
-		return "", fmt.Errorf("%w\nDefine the variable in vars, write $${ or %%%%{ for a literal ${ or %%{, or set disable_template = true if the file is not a template.", err)
+		return "", problem.Advise(err, "Define the variable in vars, write $${ or %%%%{ for a literal ${ or %%{, or set disable_template = true if the file is not a template.")
 	}
 	if value, err = convert.Convert(value, cty.String); err != nil || value.IsNull() {
 		return "", fmt.Errorf("%s, line 1: the template does not give text: wrap it in yamlencode(), or set disable_template = true", path)

@@ -13,8 +13,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness"
 )
 
@@ -193,7 +193,7 @@ func (l *loop) see(ctx context.Context, changed ...manifest.Object) bool {
 	for _, object := range changed {
 		l.objects[object.Ref().Name] = object
 	}
-	notes.Hide(ctx, l.mask, changed...)
+	diagnostics.Hide(ctx, l.mask, changed...)
 	var now sighting
 	for _, name := range slices.Sorted(maps.Keys(l.objects)) {
 		now.objects = append(now.objects, l.objects[name])
@@ -202,7 +202,7 @@ func (l *loop) see(ctx context.Context, changed ...manifest.Object) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if now.verdict != l.last.verdict && now.verdict.State == readiness.Pending {
-		notes.Log(ctx, "%s: waiting for %s: %s", l.subject(), l.awaited, now.verdict.Message)
+		diagnostics.Log(ctx, "%s: waiting for %s: %s", l.subject(), l.awaited, now.verdict.Message)
 	}
 	l.last = now
 	return now.verdict.State != readiness.Pending

@@ -12,8 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/notes"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness"
 )
 
@@ -47,7 +48,7 @@ func (g goal) subject() string {
 // seen, and what to do.
 func explain(ctx context.Context, source Source, g goal, last sighting, err error) error {
 	_, timedOut := errors.AsType[timeout](context.Cause(ctx))
-	seen := notes.Shorten(ctx, last.verdict.Message, 700)
+	seen := diagnostics.Shorten(ctx, last.verdict.Message, 700)
 	var lines []string
 	advice := "Fix the cause, and apply again."
 	switch {
@@ -57,9 +58,9 @@ func explain(ctx context.Context, source Source, g goal, last sighting, err erro
 		lines = []string{fmt.Sprintf("%v waiting for %s", context.Cause(ctx), g.awaited), "Last seen: " + seen}
 		advice = "Fix the cause, or allow more time in timeouts."
 	case ctx.Err() != nil:
-		return fmt.Errorf("interrupted while waiting for %s\nLast seen: %s", g.awaited, seen)
+		return &problem.Problem{Summary: "interrupted while waiting for " + g.awaited, Details: []string{"Last seen: " + seen}}
 	default:
-		return fmt.Errorf("%w\nThis ended the wait for %s. Last seen: %s", err, g.awaited, seen)
+		return problem.Detail(err, fmt.Sprintf("This ended the wait for %s. Last seen: %s", g.awaited, seen))
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), diagnosisTime)
 	defer cancel()
@@ -67,7 +68,7 @@ func explain(ctx context.Context, source Source, g goal, last sighting, err erro
 	case errors.Is(last.trouble, cluster.ErrKindAbsent):
 		lines = append(lines, fmt.Sprintf("The cluster has no kind %s in %s.", g.ref.Kind, g.ref.APIVersion))
 	case last.trouble != nil:
-		lines = append(lines, "Last error: "+last.trouble.Error())
+		lines = append(lines, "Last error: "+problem.Text(last.trouble))
 	case g.awaited == awaitedDeletion:
 		advice = "Only a finalizer's controller should remove it: check that it is running, then try again, or allow more time in timeouts."
 	default:
@@ -78,7 +79,7 @@ func explain(ctx context.Context, source Source, g goal, last sighting, err erro
 			lines = append(lines, events...)
 		}
 	}
-	return errors.New(strings.Join(append(lines, advice), "\n"))
+	return &problem.Problem{Summary: lines[0], Details: lines[1:], Advice: advice}
 }
 
 // isUnready picks, of several selected objects, one that is worth a diagnosis.
@@ -104,7 +105,7 @@ func diagnose(ctx context.Context, source Source, o manifest.Object) (pods, even
 		page, _ := source.List(ctx, core("Pod", "pods"), cluster.Query{Labels: labels, Limit: 500})
 		for _, pod := range page.Items {
 			if trouble := readiness.PodTrouble(pod); trouble != "" && len(pods) < most {
-				pods = append(pods, fmt.Sprintf("pod %s: %s", pod.Ref().Name, notes.Shorten(ctx, trouble, 160)))
+				pods = append(pods, fmt.Sprintf("pod %s: %s", pod.Ref().Name, diagnostics.Shorten(ctx, trouble, 160)))
 				involved = append(involved, pod.UID())
 			}
 		}
@@ -117,7 +118,7 @@ func diagnose(ctx context.Context, source Source, o manifest.Object) (pods, even
 		// Why a Deployment has no pods at all is told about its ReplicaSet.
 		replicaSet := ref.Kind == "Deployment" && on.Str("kind") == "ReplicaSet" && on.Str("name")[:max(strings.LastIndex(on.Str("name"), "-"), 0)] == ref.Name
 		if (replicaSet || slices.Contains(involved, on.Str("uid"))) && len(events) < most {
-			events = append(events, fmt.Sprintf("Warning event on %s %s: %s: %s", on.Str("kind"), on.Str("name"), event.Str("reason"), notes.Shorten(ctx, event.Str("message"), 200)))
+			events = append(events, fmt.Sprintf("Warning event on %s %s: %s: %s", on.Str("kind"), on.Str("name"), event.Str("reason"), diagnostics.Shorten(ctx, event.Str("message"), 200)))
 		}
 	}
 	return pods, events

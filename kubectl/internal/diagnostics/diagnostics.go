@@ -1,6 +1,6 @@
-// Package notes carries, in a context, what one Terraform operation has to tell
+// Package diagnostics carries, in a context, what one Terraform operation has to tell
 // the user and the secrets that it must not.
-package notes
+package diagnostics
 
 import (
 	"context"
@@ -30,7 +30,7 @@ type hidden struct {
 
 type contextKey struct{}
 
-// Start returns a context that collects notes.
+// Start returns a context that collects warnings and secrets.
 func Start(ctx context.Context) context.Context {
 	return context.WithValue(ctx, contextKey{}, &collector{})
 }
