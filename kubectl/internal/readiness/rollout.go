@@ -1,6 +1,10 @@
 package readiness
 
-import "github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+import (
+	"time"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+)
 
 // The rules below follow `kubectl rollout status`. They differ where kubectl
 // would refuse to answer or wait for ever: OnDelete and paused.
@@ -30,10 +34,41 @@ func deployment(o manifest.Object) Verdict {
 	case available < updated:
 		verdict = Waiting("%d of %d pods ready", available, updated)
 	}
-	if verdict != ready && condition(o, "Progressing").Str("reason") == "ProgressDeadlineExceeded" {
+	if verdict != ready && missedDeadline(o) != nil {
 		return Failure("the rollout passed its progress deadline (ProgressDeadlineExceeded): %s", verdict.Message)
 	}
 	return verdict
+}
+
+// missedDeadline returns the condition that says a rollout took too long, or nil.
+func missedDeadline(o manifest.Object) manifest.Object {
+	if c := condition(o, "Progressing"); c.Str("reason") == "ProgressDeadlineExceeded" {
+		return c
+	}
+	return nil
+}
+
+// controllerLag is how long the Deployment controller may take, after it has
+// set observedGeneration, to show that it has begun a new rollout.
+const controllerLag = 10 * time.Second
+
+// Grace returns how long after a wait first saw an object, as first, a failure
+// of its version o is not to be believed.
+//
+// A Deployment keeps ProgressDeadlineExceeded into its next rollout, until that
+// makes progress, and nothing in the condition says which generation it is about.
+func Grace(first, o manifest.Object) time.Duration {
+	if missed := missedDeadline(o); missed == nil || !manifest.Equal(missed, missedDeadline(first)) {
+		return 0
+	}
+	revision := func(o manifest.Object) string {
+		return o.Str("metadata", "annotations", "deployment.kubernetes.io/revision")
+	}
+	if revision(o) == revision(first) {
+		return controllerLag
+	}
+	// The controller will not report this rollout's deadline, so it is kept here.
+	return max(controllerLag, time.Duration(o.Int("spec", "progressDeadlineSeconds"))*time.Second)
 }
 
 // onDelete reports whether pods are only updated when somebody deletes them.

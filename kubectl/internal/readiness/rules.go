@@ -1,6 +1,9 @@
 package readiness
 
 import (
+	"fmt"
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
@@ -77,6 +80,9 @@ func job(o manifest.Object) Verdict {
 	if condition(o, "Complete").Str("status") == "True" {
 		return ready
 	}
+	if o.Field("spec", "suspend") == true {
+		return Waiting("the Job is suspended")
+	}
 	status := o.Map("status")
 	return Waiting("%d pods active, %d succeeded, %d failed", status.Int("active"), status.Int("succeeded"), status.Int("failed"))
 }
@@ -98,12 +104,18 @@ func PodTrouble(o manifest.Object) string {
 	if phase == "Succeeded" || phase != "Failed" && condition(o, "Ready").Str("status") == "True" {
 		return ""
 	}
+	if reason := o.Str("status", "reason"); phase == "Failed" && reason != "" { // such as Evicted: its containers were only killed
+		return strings.TrimSuffix(reason+" ("+o.Str("status", "message")+")", " ()")
+	}
 	for _, container := range append(o.Maps("status", "initContainerStatuses"), o.Maps("status", "containerStatuses")...) {
 		for _, state := range []string{"waiting", "terminated"} {
 			detail := container.Map("state", state)
 			if reason := detail.Str("reason"); reason != "" && reason != "Completed" && reason != "PodInitializing" {
-				if message := detail.Str("message"); message != "" {
-					return reason + " (" + message + ")"
+				if message := strings.TrimSpace(detail.Str("message")); message != "" {
+					reason += " (" + message + ")"
+				}
+				if code := detail.Int("exitCode"); code != 0 {
+					reason += fmt.Sprintf(", exit code %d", code)
 				}
 				return reason
 			}

@@ -14,8 +14,9 @@ func Ready(ctx context.Context, source Source, written manifest.Object, criteria
 	if !criteria.Applies(written) {
 		return written, nil
 	}
+	patient := newPatience(criteria)
 	objects, err := until(ctx, source, goal{
-		ref: written.Ref(), awaited: criteria.Awaited(written.Ref()), mask: criteria.Mask, seed: written,
+		ref: written.Ref(), awaited: criteria.Awaited(written.Ref()), mask: criteria.Mask, seed: written, patience: patient,
 		judge: func(objects []manifest.Object) readiness.Verdict {
 			if len(objects) == 0 || objects[0].UID() != written.UID() {
 				return readiness.Failure("somebody deleted the object")
@@ -24,7 +25,7 @@ func Ready(ctx context.Context, source Source, written manifest.Object, criteria
 			if objects[0].Terminating() && !objects[0].Expires() {
 				return readiness.Failure("somebody deleted the object, and it is terminating")
 			}
-			return criteria.Judge(objects[0])
+			return patient.judge(objects[0])
 		},
 	})
 	if len(objects) == 0 {
@@ -67,28 +68,29 @@ func Selected(ctx context.Context, source Source, selection Selection, criteria 
 		}
 		return found
 	}
+	patient := newPatience(criteria)
 	objects, err := until(ctx, source, goal{
-		ref: selection.Ref, selector: selection.Labels, awaited: criteria.Awaited(selection.Ref), mask: criteria.Mask,
+		ref: selection.Ref, selector: selection.Labels, awaited: criteria.Awaited(selection.Ref), mask: criteria.Mask, patience: patient,
 		judge: func(objects []manifest.Object) readiness.Verdict {
-			return selection.judge(alive(objects), criteria)
+			return selection.judge(alive(objects), patient.judge)
 		},
 	})
 	return alive(objects), err
 }
 
-func (s Selection) judge(objects []manifest.Object, criteria readiness.Criteria) readiness.Verdict {
+func (s Selection) judge(objects []manifest.Object, each func(manifest.Object) readiness.Verdict) readiness.Verdict {
 	if s.Ref.Name != "" {
 		if len(objects) == 0 {
 			return readiness.Waiting("the object does not exist, or is terminating")
 		}
-		return criteria.Judge(objects[0])
+		return each(objects[0])
 	}
 	var verdicts []readiness.Verdict
 	if len(objects) < s.MinCount {
 		verdicts = append(verdicts, readiness.Waiting("%d objects match, fewer than min_count (%d)", len(objects), s.MinCount))
 	}
 	for _, object := range objects {
-		verdict := criteria.Judge(object)
+		verdict := each(object)
 		verdict.Message = fmt.Sprintf("%s: %s", object.Ref().Name, verdict.Message)
 		verdicts = append(verdicts, verdict)
 	}

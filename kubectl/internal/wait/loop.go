@@ -50,6 +50,8 @@ type goal struct {
 	mask     manifest.Mask
 	// judge gets the matching objects, sorted by name.
 	judge func([]manifest.Object) readiness.Verdict
+	// patience, if set, is what judge asks, and says when to judge again unprompted.
+	patience *patience
 	// seed is the reply to a write. Starting from it saves a read.
 	seed manifest.Object
 }
@@ -158,6 +160,15 @@ func isUnavailableVerb(err error) bool {
 func (l *loop) follow(ctx context.Context, target cluster.Target, query cluster.Query) string {
 	window, cancel := context.WithTimeout(ctx, watchWindow)
 	defer cancel()
+	// No event tells that a failure which is held back is due.
+	alarm := time.AfterFunc(watchWindow, cancel)
+	defer alarm.Stop()
+	setAlarm := func() {
+		if left, ok := l.patience.left(); ok {
+			alarm.Reset(left)
+		}
+	}
+	setAlarm()
 	began, settled := time.Now(), false
 	err := l.source.Watch(window, target, query, func(object manifest.Object, deleted bool) bool {
 		if deleted {
@@ -166,6 +177,7 @@ func (l *loop) follow(ctx context.Context, target cluster.Target, query cluster.
 		} else {
 			settled = l.see(ctx, object)
 		}
+		setAlarm()
 		return settled
 	})
 	switch {
