@@ -24,34 +24,12 @@ const (
 type Style struct {
 	Show string
 	Mask manifest.Mask
+	// Lines bounds the lines of Edits. 0 stands for 40.
+	Lines int
 }
 
 // Report words drift, a line for each field. The changes lead from live to want.
 func (s Style) Report(changes []Change, want, live manifest.Object, ours ...string) string {
-	report := s.lines(changes, want, live, func(change Change, wanted, actual string) string {
-		line := fmt.Sprintf("want %s, live %s", wanted, actual)
-		others := slices.DeleteFunc(Managers(live, change.Path), func(name string) bool { return slices.Contains(ours, name) })
-		if len(others) > 0 {
-			line += ", changed by " + strings.Join(others, ", ")
-		}
-		return line
-	})
-	if report != "" {
-		report += "\n" // Terraform then prints it as a block, with no escapes
-	}
-	return report
-}
-
-// Edits words the difference between two versions of a manifest.
-func (s Style) Edits(before, after manifest.Object) string {
-	changes := Diff(after, before)
-	if from, to := before["apiVersion"], after["apiVersion"]; from != to {
-		changes = slices.Insert(changes, 0, Change{Path: manifest.Keys("apiVersion"), Want: to, Live: from})
-	}
-	return s.lines(changes, after, before, func(_ Change, to, from string) string { return from + " -> " + to })
-}
-
-func (s Style) lines(changes []Change, want, live manifest.Object, word func(Change, string, string) string) string {
 	if len(changes) == 0 {
 		return ""
 	}
@@ -69,9 +47,14 @@ func (s Style) lines(changes []Change, want, live manifest.Object, word func(Cha
 		if change.Path.Element() != nil { // an element's key is a value
 			path = secrets.Redact(path)
 		}
-		lines[i] = path + ": " + word(change, wanted, actual)
+		lines[i] = fmt.Sprintf("%s: want %s, live %s", path, wanted, actual)
+		others := slices.DeleteFunc(Managers(live, change.Path), func(name string) bool { return slices.Contains(ours, name) })
+		if len(others) > 0 {
+			lines[i] += ", changed by " + strings.Join(others, ", ")
+		}
 	}
-	return manifest.Enumerate(lines, "\n", maxLines)
+	// With a final newline Terraform prints it as a block, with no escapes.
+	return manifest.Enumerate(lines, "\n", maxLines) + "\n"
 }
 
 // value renders one side of a change, taking it from the masked object.
@@ -80,6 +63,11 @@ func (s Style) value(value any, at manifest.Path, shown manifest.Object) string 
 	if _, isOrder := value.(order); isOrder && visible != manifest.Masked {
 		visible = value
 	}
+	return s.word(value, visible)
+}
+
+// word renders a value, given what may be seen of it.
+func (s Style) word(value, visible any) string {
 	switch {
 	case value == nil:
 		return "(absent)"
