@@ -60,5 +60,6 @@ func (frameworkProvider) Functions(context.Context) []func() function.Function {
 	return []func() function.Function{
 		func() function.Function { return splitDocuments{} },
 		func() function.Function { return decodeDocuments{} },
+		func() function.Function { return kustomizeFunction{} },
 	}
 }
