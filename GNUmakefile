@@ -10,13 +10,23 @@ RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 TEST = go test $(RACE) -count=1 -parallel=4 -timeout=20m
 FUZZTIME ?= 3m
 
-.PHONY: build install tools demo test test-old fuzz lint bench docs check-docs check-install
+.PHONY: build install uninstall tools demo test test-old fuzz lint bench docs check-docs check-install
 
 build:
 	$(BUILD) -o terraform-provider-kubectl .
 
+# AS=gavinbunney/kubectl@1.19.0 stands in for that provider. To make itself, and in
+# some environments, AS is the assembler.
+ifeq ($(findstring command,$(origin AS))$(findstring /kubectl@,$(AS)),)
 install:
 	$(BUILD) -o "$(MIRROR)/terraform.local/local/kubectl/$(VERSION)/$(PLATFORM)/terraform-provider-kubectl_v$(VERSION)" .
+
+uninstall:
+	rm -rf "$(MIRROR)/terraform.local/local/kubectl/$(VERSION)/$(PLATFORM)"
+else
+install uninstall:
+	@scripts/mirror.sh $@ "$(MIRROR)" "$$AS" env $(BUILD)
+endif
 
 tools:
 	@$(TOOLS) terraform tofu $(CONTROL_PLANE)

@@ -36,6 +36,8 @@ func main() {
 		tune()
 	}
 	log.SetFlags(0) // Terraform adds the time, and looks for the level at the start of a line
+	// Under another provider's address, nothing else tells which of the two runs.
+	log.Printf("[INFO] This is terraform-provider-kubectl %s, started as %s", version, os.Args[0])
 
 	if err := tf5server.Serve(address, kubectl.NewServer(version), options...); err != nil {
 		log.Fatal(err)
