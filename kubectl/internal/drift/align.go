@@ -116,12 +116,12 @@ func matchSimilar(before, after []any, from []int) {
 			best := slices.MaxFunc(near, func(a, b int) int {
 				return cmp.Compare(similarity(before[a], element), similarity(before[b], element))
 			})
-			// An element that takes the very place of another is an edit of it too.
+			// An element that takes the very place of another is an edit of it too, if they are at all alike.
 			inPlace := near[0] == last+1 && (to+1 == len(after) && near[0]+1 == len(before) || to+1 < len(after) && from[to+1] == near[0]+1)
 			switch {
 			case similarity(before[best], element) > 0.5:
 				from[to], free = best, free[slices.Index(near, best)+1:]
-			case inPlace:
+			case inPlace && (similarity(before[near[0]], element) > 0 || slices.Equal(sortedKeys(asMap(before[near[0]])), sortedKeys(asMap(element)))):
 				from[to], free = near[0], free[1:]
 			}
 		}

@@ -3,7 +3,6 @@ package drift
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
@@ -65,10 +64,11 @@ func (s Style) Edits(before, after manifest.Object) string {
 		// What goes away may be a whole schema, and its path says enough.
 		lines = append(lines, r.line(e, e.to.value == nil))
 	}
-	for _, e := range r.ordinary[:shown] {
+	kept, cut := mostTelling(r.ordinary, shown)
+	for _, e := range kept {
 		lines = append(lines, r.line(e, true))
 	}
-	if cut := r.ordinary[shown:]; len(cut) > 0 {
+	if len(cut) > 0 {
 		lead := fmt.Sprintf("and %d more: ", len(cut))
 		if len(lines) == 0 {
 			lead = ""
@@ -81,18 +81,47 @@ func (s Style) Edits(before, after manifest.Object) string {
 	return strings.Join(lines, "\n")
 }
 
+// mostTelling picks n edits, and keeps their order: images, then what is changed
+// or goes away, and only then what is new.
+func mostTelling(edits []edit, n int) (kept, cut []edit) {
+	rank := func(e edit) int {
+		switch name, _ := e.at.LastKey(); {
+		case name == "image":
+			return 0
+		case e.from.value != nil && !e.reordered:
+			return 1
+		}
+		return 2
+	}
+	var quota [3]int
+	for _, e := range edits {
+		quota[rank(e)]++
+	}
+	for i := range quota {
+		quota[i] = min(quota[i], n)
+		n -= quota[i]
+	}
+	for _, e := range edits {
+		if quota[rank(e)]--; quota[rank(e)] >= 0 {
+			kept = append(kept, e)
+		} else {
+			cut = append(cut, e)
+		}
+	}
+	return kept, cut
+}
+
 // Summary names, on one line, the fields in which two versions of a manifest
-// differ. Those behind Dangers come first, and none of them is left out.
+// differ. Those behind Dangers come first.
 func (s Style) Summary(before, after manifest.Object) string {
 	r := s.review(before, after)
 	var parts []string
-	for _, e := range r.dangerous {
-		parts = append(parts, r.path(e.at))
+	for _, edits := range [][]edit{r.dangerous, r.ordinary} {
+		if len(edits) > 0 {
+			parts = append(parts, r.names(edits))
+		}
 	}
-	if len(r.ordinary) > 0 {
-		parts = append(parts, r.names(r.ordinary))
-	}
-	return strings.Join(slices.Concat(slices.Compact(parts), r.descriptionCount()), ", ")
+	return strings.Join(append(parts, r.descriptionCount()...), ", ")
 }
 
 func (r review) descriptionCount() []string {
@@ -121,53 +150,4 @@ func (r review) path(at manifest.Path) string {
 		return r.secrets.Redact(at.String())
 	}
 	return at.String()
-}
-
-// names lists the fields of edits in a few words. Where there are too many, it
-// names what holds them, with a count.
-func (r review) names(edits []edit) string {
-	const most, deepest = 6, 8
-	groups := groupBelow(edits, 0)
-	// Open the groups level by level, while all still fit.
-	for depth := 1; depth < deepest; depth++ {
-		var next [][]edit
-		count := len(groups)
-		for _, group := range groups {
-			if opened := groupBelow(group, depth); count+len(opened)-1 <= most {
-				next, count = append(next, opened...), count+len(opened)-1
-			} else {
-				next = append(next, group)
-			}
-		}
-		groups = next
-	}
-	names := make([]string, len(groups))
-	for i, group := range groups[:min(len(groups), most)] {
-		if names[i] = r.path(commonPath(group)); len(group) > 1 {
-			names[i] += fmt.Sprintf(" (%d changes)", len(group))
-		}
-	}
-	return manifest.Enumerate(names, ", ", most)
-}
-
-// groupBelow splits edits where their paths differ within depth+1 steps.
-func groupBelow(edits []edit, depth int) (groups [][]edit) {
-	start := 0
-	for i, e := range edits {
-		first := edits[start].at
-		if !e.at.HasPrefix(first[:min(len(first), depth+1)]) {
-			groups, start = append(groups, edits[start:i]), i
-		}
-	}
-	return append(groups, edits[start:])
-}
-
-func commonPath(edits []edit) manifest.Path {
-	common := edits[0].at
-	for _, e := range edits {
-		for !e.at.HasPrefix(common) {
-			common = common[:len(common)-1]
-		}
-	}
-	return common
 }

@@ -56,6 +56,18 @@ func TestEdits(t *testing.T) {
 	}
 }
 
+func TestWhatIsCut(t *testing.T) {
+	pod := func(container string) manifest.Object {
+		return of(t, "apiVersion: apps/v1, kind: Deployment", "spec: {template: {spec: {containers: [{name: a, "+container+"}]}}}")
+	}
+	before, after := pod("image: x, workingDir: a"), pod("env: [{name: A}, {name: B}], image: z, tty: true, workingDir: b")
+	const at = "spec.template.spec.containers[name=a]."
+	want := at + `image: "x" -> "z"` + "\n" + at + `workingDir: "a" -> "b"` + "\nand 3 more: " + at + "{env{[name=A], [name=B]}, tty}"
+	if got := (Style{Lines: 3}).Edits(before, after); got != want {
+		t.Error(got)
+	}
+}
+
 func TestDangerIsNeverCut(t *testing.T) {
 	crd := func(text string, served bool) manifest.Object {
 		var properties []string
