@@ -2,7 +2,6 @@ package kubectl
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
@@ -14,21 +13,28 @@ import (
 func dataSourceKustomizeDocuments() *schema.Resource {
 	return &schema.Resource{
 		Description: "Builds a kustomization, as `kubectl kustomize` does.",
-		Schema: merged(documentsSchema("The text of each object, in kustomize's order."), schemaMap{
-			"target":               required("A folder with a `kustomization.yaml`, or the URL of one."),
+		Schema: merged(documentsSchema("The text of each object, in the order of the kustomization's resources, as in the other kubectl providers. "+
+			"For the order of `kubectl kustomize`, add `sortOptions: {order: legacy}` to the kustomization."), schemaMap{
+			"target":               required("A folder with a `kustomization.yaml`, or the URL of one. Credentials in a URL stay out of errors and `id`, but like any argument it is stored in state."),
 			"load_restrictor":      choice("`rootOnly`, or `none` to allow files outside the target's folder.", "rootOnly", "none"),
-			"add_managed_by_label": flag(false, "Add the label `app.kubernetes.io/managed-by`."),
+			"add_managed_by_label": flag(false, "Add the label `app.kubernetes.io/managed-by: "+render.ManagedBy+"`."),
 		}),
+		Timeouts:           &schema.ResourceTimeout{Read: new(defaultReadTimeout)},
 		ReadWithoutTimeout: operation(readKustomizeDocuments),
 	}
 }
 
 func readKustomizeDocuments(ctx context.Context, _ *providerMeta, d *schema.ResourceData) error {
 	args := values{d.GetRawConfig()}
-	target := args.str("target")
-	texts, err := render.Kustomization{Target: target, LoadAnywhere: args.str("load_restrictor") == "none", ManagedByLabel: args.flag("add_managed_by_label")}.Build()
+	timeout, err := args.timeout("read")
 	if err != nil {
-		return fmt.Errorf("%s cannot be built: %w\nRun `kubectl kustomize` on it to check it.", target, err)
+		return err
+	}
+	build := render.Kustomization{Target: args.str("target"), LoadAnywhere: args.str("load_restrictor") == "none", ManagedByLabel: args.flag("add_managed_by_label"), Timeout: timeout}
+	target := build.String()
+	texts, err := build.Build(ctx)
+	if err != nil {
+		return err
 	}
 	documents, err := splitText(ctx, "the output of "+target, strings.Join(texts, "---\n"))
 	if err != nil {

@@ -23,7 +23,7 @@ func serverVersionSchema() schemaMap {
 		"version":     text("The version up to its first `-`, such as `v1.34.3`."),
 		"major":       text("Its first number."),
 		"minor":       text("Its second number."),
-		"patch":       text("Its third number."),
+		"patch":       text("Its third number, with any build suffix, as in the other kubectl providers: `4+k3s1` for `v1.31.4+k3s1`."),
 		"git_version": text("The version in full, such as `v1.34.3-eks-1a2b3c`."),
 		"git_commit":  text("The commit from which the server was built."),
 		"build_date":  text("When it was built."),

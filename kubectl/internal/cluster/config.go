@@ -17,6 +17,8 @@ import (
 
 	// Kubeconfigs may name the oidc auth provider.
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
 // endpoint is a server with the credentials for it.
@@ -49,7 +51,11 @@ func (s Settings) endpoint(pinnedContext string, inCluster func() (*rest.Config,
 		if podErr != nil || s.hasCredentials() {
 			return endpoint{}, fmt.Errorf("no cluster is configured: host is not set and %w. Set host, config_path or kubeconfig_raw on the provider", err)
 		}
-		return endpoint{config: pod, origin: pod.Host + ", from this pod's service account"}, nil
+		selected = kubeContext{
+			origin:  "this pod's service account",
+			cluster: api.Cluster{Server: pod.Host, CertificateAuthority: pod.CAFile},
+			user:    api.AuthInfo{Token: pod.BearerToken, TokenFile: pod.BearerTokenFile},
+		}
 	case err != nil:
 		return endpoint{}, err
 	case selected.cluster.Server == "":
@@ -57,6 +63,9 @@ func (s Settings) endpoint(pinnedContext string, inCluster func() (*rest.Config,
 	}
 	s.override(&selected)
 	origin := fmt.Sprintf("%s, from %s", withoutPassword(selected.cluster.Server), selected.origin)
+	if err := checkPlugin(selected.user.Exec); err != nil {
+		return endpoint{}, problem.About("the credential plugin for "+origin, err)
+	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(api.Config{
 		Clusters:  map[string]*api.Cluster{"cluster": &selected.cluster},
 		AuthInfos: map[string]*api.AuthInfo{"user": &selected.user},
@@ -69,7 +78,18 @@ func (s Settings) endpoint(pinnedContext string, inCluster func() (*rest.Config,
 		}
 		return endpoint{}, fmt.Errorf("the settings for %s cannot be used: %s", origin, message)
 	}
+	config.AuthConfigPersister = tokenSaver{selected.user.LocationOfOrigin, selected.userName}
 	return endpoint{config, selected.name, origin}, nil
+}
+
+// checkPlugin refuses a version of the plugins' protocol that client-go lacks.
+func checkPlugin(plugin *api.ExecConfig) error {
+	const group = "client.authentication.k8s.io/"
+	if plugin == nil || plugin.APIVersion == group+"v1" || plugin.APIVersion == group+"v1beta1" {
+		return nil
+	}
+	return problem.New(fmt.Sprintf("the API version %q is not supported: use %sv1beta1", plugin.APIVersion, group),
+		"Set it as api_version in the exec block, or as apiVersion in the kubeconfig. A plugin that prints only v1alpha1, which Kubernetes 1.24 removed, has to be updated too.")
 }
 
 // atHost points a context at the host setting. The context's credentials come

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/mitchellh/go-homedir"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
@@ -19,11 +20,27 @@ import (
 
 // kubeContext is the cluster and user that a kubeconfig selects.
 type kubeContext struct {
-	name    string
-	origin  string
-	cluster api.Cluster
-	user    api.AuthInfo
+	name     string
+	origin   string
+	cluster  api.Cluster
+	user     api.AuthInfo
+	userName string
 }
+
+// tokenSaver writes a refreshed OIDC token to the kubeconfig that holds its user,
+// as kubectl does. An issuer that rotates refresh tokens refuses the old one.
+type tokenSaver struct{ file, user string }
+
+// Persist never fails: client-go would then drop a token that serves this run.
+func (t tokenSaver) Persist(tokens map[string]string) error {
+	rules := &clientcmd.ClientConfigLoadingRules{Precedence: []string{t.file}, DoNotResolvePaths: true}
+	if t.file == "" || clientcmd.PersisterForUser(rules, t.user).Persist(tokens) != nil {
+		log.Printf("[WARN] the refreshed OIDC token of %q is not saved: its kubeconfig is not a file that may be written", t.user)
+	}
+	return nil
+}
+
+func init() { homedir.DisableCache = true } // follow HOME, as the standard library does
 
 // errNoKubeconfig marks the absence of a kubeconfig that nobody asked for.
 var errNoKubeconfig = errors.New("no kubeconfig")
@@ -38,10 +55,8 @@ func (s Settings) files() (paths []string, origin string) {
 		paths, origin = []string{"~/.kube/config"}, "the default"
 	}
 	for i, path := range paths {
-		if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-			if home, err := os.UserHomeDir(); err == nil {
-				paths[i] = filepath.Join(home, rest)
-			}
+		if expanded, err := homedir.Expand(path); err == nil { // as Terraform's pathexpand
+			paths[i] = expanded
 		}
 	}
 	return paths, origin
@@ -133,7 +148,7 @@ func (s Settings) loadContext(pinned string) (kubeContext, error) {
 	}
 	selected.cluster = *config.Clusters[name]
 	if name = cmp.Or(s.values["config_context_auth_info"].Value, context.AuthInfo); config.AuthInfos[name] != nil {
-		selected.user = *config.AuthInfos[name]
+		selected.user, selected.userName = *config.AuthInfos[name], name
 	} else if name != "" && !s.hasCredentials() {
 		return selected, missing("user", name, "config_context_auth_info", slices.Sorted(maps.Keys(config.AuthInfos)))
 	}

@@ -10,7 +10,7 @@ import (
 
 // converter turns a parser's output into decoded JSON, with whole numbers as
 // int64. It stops at the limits before an alias can multiply anything.
-type converter struct{ size int }
+type converter struct{ size, count int }
 
 func (c *converter) convert(value any, depth int) (any, error) {
 	c.size++
@@ -26,8 +26,8 @@ func (c *converter) convert(value any, depth int) (any, error) {
 	case map[string]any:
 		return convertMap(c, value, depth)
 	case []any:
-		if depth > MaxDepth {
-			return nil, errors.New(tooDeep)
+		if err := c.enter(len(value), depth); err != nil {
+			return nil, err
 		}
 		list := make([]any, len(value))
 		for i, item := range value {
@@ -41,9 +41,20 @@ func (c *converter) convert(value any, depth int) (any, error) {
 	return convertScalar(value)
 }
 
-func convertMap[K comparable](c *converter, from map[K]any, depth int) (any, error) {
+// enter accounts for a map or list with so many values.
+func (c *converter) enter(values, depth int) error {
 	if depth > MaxDepth {
-		return nil, errors.New(tooDeep)
+		return errors.New(tooDeep)
+	}
+	if c.count += values; c.count > MaxValues {
+		return errors.New(tooMany)
+	}
+	return nil
+}
+
+func convertMap[K comparable](c *converter, from map[K]any, depth int) (any, error) {
+	if err := c.enter(len(from), depth); err != nil {
+		return nil, err
 	}
 	to := make(map[string]any, len(from))
 	for key, value := range from {

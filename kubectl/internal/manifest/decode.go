@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v2"
 	yamlnode "go.yaml.in/yaml/v3"
@@ -24,11 +25,14 @@ type decoded struct {
 	text    string
 	offset  int // lines before it
 	size    int // bytes, with aliases expanded
+	count   int // itself, and its fields and items at every depth
 	repeats []remark
 }
 
 var (
 	tooLarge = fmt.Sprintf("the document is over the limit of %d MiB once its aliases are expanded: split it", MaxDocument>>20)
+	tooMany  = fmt.Sprintf("the text is over the limit of %d fields and list items: split it", MaxValues)
+	tooDense = fmt.Sprintf("the document is over the limit of %d fields and list items, judging by its punctuation: split it", MaxValues)
 	tooDeep  = fmt.Sprintf("the document is nested deeper than the limit of %d levels: flatten it", MaxDepth)
 )
 
@@ -36,8 +40,14 @@ var (
 // any number of JSON objects. JSON goes first because YAML 1.1, which kubectl
 // reads, lacks some of its escapes.
 func decode(body string) ([]decoded, *remark) {
-	values := decodeJSON(body)
+	var values []decoded
+	if strings.HasPrefix(strings.TrimSpace(body), "{") && countUnquoted(body, ",[{") <= MaxValues {
+		values = decodeJSON(body)
+	}
 	if values == nil {
+		if mostValues(body) > MaxValues {
+			return nil, &remark{text: tooDense}
+		}
 		value, problem := decodeYAML(body)
 		if problem != nil {
 			return nil, problem
@@ -45,21 +55,18 @@ func decode(body string) ([]decoded, *remark) {
 		values = []decoded{value}
 	}
 	for i := range values {
-		var c converter
+		c := converter{count: 1}
 		value, err := c.convert(values[i].value, 1)
 		if err != nil {
 			return nil, &remark{values[i].offset, err.Error()}
 		}
-		values[i].value, values[i].size = value, c.size
+		values[i].value, values[i].size, values[i].count = value, c.size, c.count
 	}
 	return values, nil
 }
 
 // decodeJSON returns nil if body is not wholly JSON.
 func decodeJSON(body string) []decoded {
-	if !strings.HasPrefix(strings.TrimSpace(body), "{") {
-		return nil
-	}
 	var values []decoded
 	decoder := json.NewDecoder(strings.NewReader(body))
 	decoder.UseNumber()
@@ -75,28 +82,47 @@ func decodeJSON(body string) []decoded {
 		text := strings.TrimSpace(written)
 		start, lines = start+len(written), lines+strings.Count(written, "\n")
 		one := decoded{value: value, text: text, offset: lines - strings.Count(text, "\n")}
-		if len(text) <= MaxDocument && countKeys(value) != countJSONKeys(text) {
+		// If the value has fewer keys than the text has colons, one was repeated.
+		if len(text) <= MaxDocument && countKeys(value) != countUnquoted(text, ":") {
 			one.repeats = repeatedKeys(text)
 		}
 		values = append(values, one)
 	}
 }
 
-// countJSONKeys counts the colons outside strings. If the decoded value has
-// fewer keys than that, one was repeated.
-func countJSONKeys(text string) int {
-	keys, quoted := 0, false
+// mostValues bounds the fields and items of a YAML document without parsing it,
+// since the parser builds its whole tree before it can be stopped. Each needs a
+// mark of its own. Marks in strings count too: only a parser can tell them
+// apart, and they are far too few in an object that a cluster would store.
+func mostValues(body string) int {
+	marks := 0
+	for i := range len(body) {
+		switch body[i] {
+		case ':', '?', ',', '[', '{':
+			marks++
+		case '-':
+			if i+1 == len(body) || body[i+1] <= ' ' || body[i+1] >= utf8.RuneSelf { // some line breaks are not ASCII
+				marks++
+			}
+		}
+	}
+	return marks
+}
+
+// countUnquoted counts the given marks outside the strings of a JSON text.
+func countUnquoted(text, marks string) int {
+	count, quoted := 0, false
 	for i := 0; i < len(text); i++ {
 		switch {
 		case text[i] == '\\':
 			i++
 		case text[i] == '"':
 			quoted = !quoted
-		case text[i] == ':' && !quoted:
-			keys++
+		case !quoted && strings.IndexByte(marks, text[i]) >= 0:
+			count++
 		}
 	}
-	return keys
+	return count
 }
 
 func countKeys(value any) int {

@@ -15,6 +15,9 @@ const (
 	MaxInput    = 32 << 20
 	MaxDocument = 8 << 20
 	MaxDepth    = 200
+	// MaxValues bounds the documents, fields and list items of a text. They,
+	// not its bytes, are what costs memory: up to several hundred bytes each.
+	MaxValues = 1_000_000
 
 	// maxExpanded keeps many small documents from adding up, through their
 	// aliases, to more than any input without aliases could.
@@ -148,6 +151,7 @@ type parser struct {
 	Stream
 	source   string
 	expanded int
+	values   int
 }
 
 func (p *parser) read(chunk string, line int) error {
@@ -164,6 +168,9 @@ func (p *parser) read(chunk string, line int) error {
 		document := Document{Source: p.source, Line: line + value.offset, text: value.text}
 		if len(values) == 1 {
 			document.text = chunk
+		}
+		if p.values += value.count + len(value.repeats); p.values > MaxValues {
+			return fmt.Errorf("%s: %s", document.Where(), tooMany)
 		}
 		for _, repeat := range value.repeats {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("%s, line %d: %s", p.source, document.Line+repeat.offset, repeat.text))

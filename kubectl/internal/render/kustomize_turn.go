@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -11,8 +12,8 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
-// BuildTimeout is how long kustomize may take, unless the user says otherwise.
-const BuildTimeout = 2 * time.Minute
+// buildTimeout is how long kustomize may take, unless the user says otherwise.
+const buildTimeout = 5 * time.Minute
 
 // turn is one use of kustomize. It keeps its OpenAPI schema in package
 // variables, so there is only one at a time.
@@ -54,7 +55,7 @@ func runKustomize[T any](ctx context.Context, timeout time.Duration, build func(
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil { // how it reports a schema that it cannot parse, and some malformed objects
-				err = fmt.Errorf("kustomize gave up: %v", cause)
+				err = errors.New("kustomize gave up: " + oneLine(withoutInput(fmt.Errorf("%v", cause))))
 			}
 			currentTurn.Store(nil)
 			close(mine.ended)

@@ -39,7 +39,7 @@ func OverlayStream(ctx context.Context, stream manifest.Stream, kustomization st
 	if err := o.readKustomization(kustomization); err != nil {
 		return "", nil, err
 	}
-	if out, err = runKustomize(ctx, BuildTimeout, o.run); err != nil {
+	if out, err = runKustomize(ctx, buildTimeout, o.run); err != nil {
 		return "", nil, problem.About("kustomization", err)
 	}
 	return out, o.warnings, nil
@@ -110,7 +110,7 @@ func (o *overlay) run() (string, error) {
 		if err != nil {
 			return "", o.explain(fmt.Errorf("%s: %w", resource.CurId(), err))
 		}
-		text.Write(append(object, '\n'))
+		text.Write(append(object, "\n---\n"...))
 	}
 	stream, err := manifest.Parse("its result", text.String())
 	return joinDocuments(stream.Documents), err
@@ -124,9 +124,6 @@ func (o *overlay) build(k types.Kustomization) (resmap.ResMap, error) {
 	if err := errors.Join(files.WriteFile("/"+objects, []byte(o.objects)), files.WriteFile("/"+konfig.DefaultKustomizationFileName(), manifest.JSON(k))); err != nil {
 		return nil, err
 	}
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, "/")
-	if err != nil {
-		return nil, o.explain(err)
-	}
-	return built, nil
+	built, err := kustomize(krusty.MakeDefaultOptions(), files, "/")
+	return built, o.explain(err)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -83,16 +82,11 @@ func (o *overlay) hide(value any) {
 	o.secrets.Add(manifest.Mask{manifest.Keys("value")}, manifest.Object{"value": value})
 }
 
-// quotedInput matches where kustomize and its parsers repeat what they were
-// given: a patch, a plugin's configuration, a node, or the start of a value.
-var quotedInput = regexp.MustCompile(`(?s)(?: from|:)? \[patch: "(?:[^"\\]|\\.)*"\]| with config: \x60.*\x60|:? node contents:.*| ?\x60[^\x60]*\.\.\.\x60|:? (?:map\[|\[\]interface).*`)
-
 // explain returns an error of kustomize's on one line, with no secret in it.
 func (o *overlay) explain(err error) error {
 	if err == nil {
 		return nil
 	}
-	text := o.secrets.Redact(quotedInput.ReplaceAllString(err.Error(), ""))
-	line, _, _ := strings.Cut(strings.ReplaceAll(text, "errors:\n ", "errors:"), "\n")
+	line := oneLine(o.secrets.Redact(withoutInput(err)))
 	return problem.New(manifest.Shorten(line, 1000), "Correct the kustomization: it works as a kustomization.yaml whose only resource is the text.")
 }
