@@ -8,10 +8,8 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,13 +24,16 @@ type bench struct {
 	cluster *testcluster.Cluster
 	user    testcluster.User
 	meter   *meter
-	backend *backend // nil if state is local
+	backend *backend  // nil if state is local
+	began   time.Time // when the last CRD was made
+	wanted  func(title, subject string) bool
+	results results
 }
 
 var crdResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 
 func newBench(ctx context.Context, cluster *testcluster.Cluster) (b *bench, err error) {
-	b = &bench{cluster: cluster, user: cluster.NewUser(true)}
+	b = &bench{cluster: cluster, user: cluster.NewUser(true), results: results{}}
 	for i := range *crds {
 		stream, err := manifest.Parse("crd", fmt.Sprintf(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.g%d.example.com},
 			spec: {group: g%[1]d.example.com, scope: Namespaced, names: {kind: Thing, plural: things},
@@ -44,70 +45,20 @@ func newBench(ctx context.Context, cluster *testcluster.Cluster) (b *bench, err 
 			return nil, err
 		}
 	}
-	if *crds > 0 {
-		log.Print("letting the controllers take in the CRDs")
-		time.Sleep(45 * time.Second) // they resync every 30 s
-	}
+	b.began = time.Now()
 	b.meter, err = newMeter(strings.TrimPrefix(cluster.URL, "https://"))
 	return b, err
 }
 
-// The columns of a sample.
-const (
-	seconds = iota
-	requests
-	megabytes
-	providerSeconds
-	providerMegabytes
-	columns
-)
-
-type sample [columns]float64
-
-// compare runs the subjects in turn, and prints the medians.
-func (b *bench) compare(ctx context.Context, title, manifests string, subjects []subject, wanted *regexp.Regexp) error {
-	subjects = slices.DeleteFunc(slices.Clone(subjects), func(s subject) bool { return !wanted.MatchString(s.name) })
-	samples := map[[2]string][]sample{}
-	for run := range *runs {
-		for _, s := range subjects {
-			log.Printf("%s, run %d: %s", title, run+1, s.name)
-			w, err := b.workspace(ctx, s, manifests)
-			if err != nil {
-				return err
-			}
-			for _, step := range s.steps() {
-				taken, err := b.measure(ctx, w, step.args)
-				if err != nil {
-					return fmt.Errorf("%s, %s: %w", s.name, step.name, err)
-				}
-				samples[[2]string{s.name, step.name}] = append(samples[[2]string{s.name, step.name}], taken)
-			}
-			if err := b.settle(ctx); err != nil {
-				return err
-			}
+// awaitQuiet lets the controllers, which resync every 30 s, take in the CRDs.
+func (b *bench) awaitQuiet(ctx context.Context) {
+	if *crds > 0 {
+		log.Print("letting the controllers take in the CRDs")
+		select {
+		case <-time.After(time.Until(b.began.Add(45 * time.Second))):
+		case <-ctx.Done():
 		}
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "\n%s\tstep\tseconds\trequests\tMB on the wire\tprovider CPU s\tprovider peak MB\n", title)
-	for _, s := range subjects {
-		for _, step := range s.steps() {
-			m := medians(samples[[2]string{s.name, step.name}])
-			fmt.Fprintf(table, "%s\t%s\t%.2f\t%.0f\t%.2f\t%.2f\t%.0f\n", s.name, step.name, m[seconds], m[requests], m[megabytes], m[providerSeconds], m[providerMegabytes])
-		}
-	}
-	return table.Flush()
-}
-
-func medians(samples []sample) (middle sample) {
-	for column := range middle {
-		var values []float64
-		for _, s := range samples {
-			values = append(values, s[column])
-		}
-		slices.Sort(values)
-		middle[column] = values[len(values)/2]
-	}
-	return middle
 }
 
 func (b *bench) measure(ctx context.Context, w *testcluster.Workspace, args []string) (sample, error) {
@@ -131,7 +82,13 @@ func (b *bench) measure(ctx context.Context, w *testcluster.Workspace, args []st
 	}
 	sent, err := b.cluster.TakeRequests(b.user)
 	cpu, peak := providers.usage()
-	return sample{elapsed.Seconds(), float64(len(sent)), float64(b.meter.bytes.Load()) / 1e6, cpu.Seconds(), float64(peak) / 1e6}, err
+	written := 0
+	for _, request := range sent {
+		if !slices.Contains([]string{"get", "list", "watch"}, request.Verb) && !strings.Contains(request.URI, "dryRun=") {
+			written++
+		}
+	}
+	return sample{elapsed.Seconds(), float64(len(sent)), float64(written), float64(b.meter.bytes.Load()) / 1e6, cpu.Seconds(), float64(peak) / 1e6}, err
 }
 
 // settle waits for what the last subject deleted without waiting.
@@ -151,12 +108,12 @@ func (b *bench) settle(ctx context.Context) error {
 // idle measures the provider while all its waits are open and nothing changes.
 func (b *bench) idle(ctx context.Context, count int) error {
 	const window = time.Minute
-	w, err := b.workspace(ctx, subject{mirror: filepath.Join(b.cluster.Dir, "ours"), config: fmt.Sprintf(`resource "kubectl_wait" "all" {
+	w, err := b.workspace(ctx, terraform("waits", b.path("ours"), testcluster.Requirements+fmt.Sprintf(`resource "kubectl_wait" "all" {
   count       = %d
   api_version = "v1"
   kind        = "ConfigMap"
   name        = "never-${count.index}"
-}`, count)}, "")
+}`, count)), nil)
 	if err != nil {
 		return err
 	}

@@ -8,15 +8,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	tfjson "github.com/hashicorp/terraform-json"
-
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/testcluster"
 )
 
 // The for_each expression is evaluated for every instance, so it is only a reference.
 const (
-	forEachConfig = `locals {
+	forEachConfig = testcluster.Requirements + `locals {
   documents = { for i, text in split("---\n", file("all.yaml")) : i => text }
 }
 resource "kubectl_manifest" "all" {
@@ -24,90 +21,104 @@ resource "kubectl_manifest" "all" {
   yaml_body = each.value
 }`
 	// Like kubectl, it does not wait for rollouts.
-	bundleConfig = `resource "kubectl_bundle" "all" {
+	bundleConfig = testcluster.Requirements + `resource "kubectl_bundle" "all" {
   yaml_body        = file("all.yaml")
   wait_for_rollout = false
 }`
+	releaseArguments = `"all" {
+  name      = "bench"
+  namespace = "default"
+  chart     = "./chart"
+}`
+	chartConfig = testcluster.Requirements + `resource "kubectl_chart" ` + releaseArguments
+	helmSource  = "registry.terraform.io/hashicorp/helm"
+	helmConfig  = `provider "helm" {
+  kubernetes = { config_path = "~/.kube/config" }
+}
+resource "helm_release" ` + releaseArguments
 )
 
-// subject is a provider in a mirror with its configuration, or, with neither, kubectl.
-// A do-nothing provider takes its schema from the file schema.
-type subject struct{ name, mirror, config, schema string }
+// The names of the subjects that goals compare.
+const (
+	ourBundle, ourManifests, ourChart = "kubectl_bundle", "kubectl_manifest", "kubectl_chart"
+	releasedBundle, releasedManifests = "released bundle", "released manifests"
+	kubectl, kapp, helm, helmRelease  = "kubectl", "kapp", "helm", "helm_release"
+	alekc3                            = "alekc3"
+)
 
-type step struct {
-	name string
-	args []string
+// subject is a program with its commands. For Terraform, it is also a provider
+// in a mirror with its configuration.
+type subject struct {
+	name, program  string
+	commands       map[string]string // by step; a subject need not have a plan
+	mirror, config string
+	schema         string // the file from which a do-nothing provider takes it
 }
 
-func (s subject) steps() []step {
-	if s.mirror == "" {
-		return []step{{"apply", []string{"apply", "--server-side", "-f", "all.yaml"}}, {"destroy", []string{"delete", "--wait=false", "-f", "all.yaml"}}}
-	}
-	return []step{{"apply", []string{"apply", "-auto-approve"}}, {"plan", []string{"plan", "-detailed-exitcode"}}, {"destroy", []string{"destroy", "-auto-approve"}}}
+func terraform(name, mirror, config string) subject {
+	return subject{name: name, program: testcluster.Tool("terraform"), mirror: mirror, config: config,
+		commands: map[string]string{apply: "apply -auto-approve", plan: "plan -detailed-exitcode", destroy: "destroy -auto-approve"}}
 }
 
-// subjects builds ours and adds the others. The first two can take any manifest.
-func (b *bench) subjects(ctx context.Context, others []string) ([]subject, error) {
-	mirror := func(name string) string { return filepath.Join(b.cluster.Dir, name) }
-	all := []subject{
-		{name: "kubectl"},
-		{"kubectl_bundle", mirror("ours"), bundleConfig, ""},
-		{"kubectl_manifest", mirror("ours"), forEachConfig, ""},
-		{"do-nothing, our schema", mirror("noop"), forEachConfig, mirror("schema.json")},
-		{"do-nothing, gavinbunney's", mirror("noop"), forEachConfig, filepath.Join(testcluster.Root(), "kubectl/testdata/compat/schemas/gavinbunney-1.19.0.json")},
+// subjects are grouped by what they are given.
+type subjects struct{ wholeFile, eachDocument, chart []subject }
+
+// gather builds ours, and adds those that the command line gives.
+func (b *bench) gather(ctx context.Context, others []string) (all subjects, err error) {
+	ours, noop, schema := b.path("ours"), b.path("noop"), b.path("schema.json")
+	mirrored := func(source, binary string) string {
+		mirror, mirrorErr := b.mirror(source, binary)
+		err = errors.Join(err, mirrorErr)
+		return mirror
 	}
-	err := errors.Join(
-		testcluster.Build(ctx, ".", testcluster.InMirror(mirror("ours")), false),
-		testcluster.Build(ctx, "./kubectl/internal/testcluster/bench/noop", testcluster.InMirror(mirror("noop")), false))
-	for i, other := range others {
+	program := func(name, path string, commands map[string]string) subject {
+		_, statErr := os.Stat(path)
+		path, absErr := filepath.Abs(path)
+		err = errors.Join(err, statErr, absErr)
+		return subject{name: name, program: path, commands: commands}
+	}
+	doNothing := func(name, schema string) subject {
+		s := terraform(name, noop, forEachConfig)
+		s.schema = schema
+		return s
+	}
+	all.wholeFile = []subject{
+		program(kubectl, testcluster.Tool("kubectl"), map[string]string{apply: "apply --server-side -f all.yaml", destroy: "delete --wait=false -f all.yaml"}),
+		terraform(ourBundle, ours, bundleConfig),
+	}
+	all.eachDocument = []subject{
+		terraform(ourManifests, ours, forEachConfig), doNothing("do-nothing, our schema", schema),
+		doNothing("do-nothing, gavinbunney's", filepath.Join(testcluster.Root(), "kubectl/testdata/compat/schemas/gavinbunney-1.19.0.json")),
+	}
+	all.chart = []subject{terraform(ourChart, ours, chartConfig)}
+	if *releasedPath != "" {
+		mirror := mirrored(testcluster.ProviderSource, *releasedPath)
+		all.wholeFile = append(all.wholeFile, terraform(releasedBundle, mirror, bundleConfig))
+		all.eachDocument = append(all.eachDocument, terraform(releasedManifests, mirror, forEachConfig))
+	}
+	if *kappPath != "" {
+		const deploy = "deploy --yes -a bench -f all.yaml"
+		all.wholeFile = append(all.wholeFile, program(kapp, *kappPath, map[string]string{apply: deploy, plan: deploy + " --diff-run", destroy: "delete --yes -a bench"}))
+	}
+	if *helmPath != "" {
+		all.chart = append(all.chart, program(helm, *helmPath, map[string]string{apply: "install bench ./chart", destroy: "uninstall bench"}))
+	}
+	if *helmProviderPath != "" {
+		all.chart = append(all.chart, terraform(helmRelease, mirrored(helmSource, *helmProviderPath), helmConfig))
+	}
+	for _, other := range others {
 		name, path, named := strings.Cut(other, "=")
 		if !named {
 			path = name
 		}
-		s := subject{name, mirror(fmt.Sprint("other", i)), forEachConfig, ""}
-		binary, readErr := os.ReadFile(path)
-		dir := testcluster.InMirror(s.mirror)
-		err = errors.Join(err, readErr, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "terraform-provider-kubectl"), binary, 0o700))
-		all = append(all, s)
+		all.eachDocument = append(all.eachDocument, terraform(name, mirrored(testcluster.ProviderSource, path), forEachConfig))
 	}
 	if err != nil {
-		return nil, err
+		return all, err
 	}
-	return all, b.saveSchema(ctx, all[1], mirror("schema.json"))
-}
-
-func (b *bench) saveSchema(ctx context.Context, s subject, path string) error {
-	w, err := b.workspace(ctx, s, "")
-	if err != nil {
-		return err
+	if err := errors.Join(testcluster.Build(ctx, ".", testcluster.InMirror(ours), false),
+		testcluster.Build(ctx, "./kubectl/internal/testcluster/bench/noop", testcluster.InMirror(noop), false)); err != nil {
+		return all, fmt.Errorf("building the providers: %w", err)
 	}
-	text, err := w.Command(ctx, "providers", "schema", "-json").Output()
-	var schemas tfjson.ProviderSchemas
-	if err = errors.Join(err, schemas.UnmarshalJSON(text)); err != nil {
-		return err
-	}
-	return os.WriteFile(path, manifest.JSON(schemas.Schemas[testcluster.ProviderSource]), 0o600)
-}
-
-// workspace returns an initialized folder with an empty home: no discovery cache.
-func (b *bench) workspace(ctx context.Context, s subject, manifests string) (*testcluster.Workspace, error) {
-	dir, err := os.MkdirTemp(b.cluster.Dir, "run")
-	if err != nil {
-		return nil, err
-	}
-	w, err := testcluster.NewWorkspace(dir, s.mirror)
-	err = errors.Join(err, w.Write("all.yaml", manifests), w.Write("main.tf", testcluster.Requirements+s.config),
-		w.UseKubeconfig(b.cluster.Kubeconfig(b.meter.url(), b.user)))
-	if b.backend != nil {
-		err = errors.Join(err, w.Write("backend.tf", b.backend.config(dir)))
-	}
-	w.Env = append(w.Env, "NOOP_SCHEMA="+s.schema)
-	if err != nil || s.mirror == "" {
-		w.CLI = testcluster.Tool("kubectl")
-		return w, err
-	}
-	if output, err := w.Command(ctx, "init").CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("init: %w\n%s", err, output)
-	}
-	return w, nil
+	return all, b.saveSchema(ctx, terraform(ourBundle, ours, bundleConfig), schema)
 }
