@@ -22,6 +22,7 @@ linters:
         libraries:
           deny:
             - {pkg: k8s.io/kubectl, desc: its apply takes no context and quotes patches in errors}
+            - {pkg: helm.sh/helm/v4/pkg/action, desc: it adds some 600 packages to every start}
             - {pkg: github.com/hashicorp/terraform/, desc: it is not a library}
         terraform-types:
           list-mode: lax
@@ -116,10 +117,11 @@ linters:
           deny: *upward
         chart:
           list-mode: lax
-          files: ["**/internal/chart/*.go"]
+          files: ["**/internal/chart/*.go", "!$test"]
           allow:
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/chart/source
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
@@ -127,6 +129,12 @@ linters:
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/render
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait
+          deny: *upward
+        chart-source:
+          list-mode: lax
+          files: ["**/internal/chart/source/*.go", "!$test"]
+          allow:
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
           deny: *upward
         compat:
           list-mode: lax

@@ -41,6 +41,10 @@ var programs = map[string]program{
 	"kube-controller-manager": kubernetes("kube-controller-manager", "kubernetes-server", "--version"),
 	"kube-scheduler":          kubernetes("kube-scheduler", "kubernetes-server", "--version"),
 	"kubectl":                 kubernetes("kubectl", "kubernetes-client", "version --client"),
+	"helm": {
+		version: "4.2.0", versionFlags: "version", conda: "kubernetes-helm",
+		release: "https://get.helm.sh", file: "helm-v{version}-{os}-{arch}.tar.gz", checksums: "helm-v{version}-{os}-{arch}.tar.gz.sha256sum",
+	},
 	"golangci-lint": {
 		version: "2.12.2", versionFlags: "version", conda: "golangci-lint",
 		release: onGitHub("golangci/golangci-lint"), file: "golangci-lint-{version}-{os}-{arch}.tar.gz", checksums: "golangci-lint-{version}-checksums.txt",

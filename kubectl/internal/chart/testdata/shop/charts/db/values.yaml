@@ -1,0 +1,3 @@
+size: 1
+exports:
+  connection: {port: 5432}
