@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/singleflight"
-	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -29,7 +28,7 @@ const requestTimeout = 65 * time.Second
 // Client is one provider configuration's access to its cluster.
 type Client struct {
 	settings Settings
-	bucket   *rate.Limiter
+	bucket   *bucket
 	flights  singleflight.Group
 
 	mu        sync.Mutex
@@ -52,7 +51,7 @@ type connection struct {
 func New(settings Settings) *Client {
 	return &Client{
 		settings: settings,
-		bucket:   rate.NewLimiter(rate.Limit(settings.qps), settings.burst),
+		bucket:   newBucket(settings.qps, settings.burst),
 		kinds:    map[string][]metav1.APIResource{},
 	}
 }
@@ -101,9 +100,8 @@ func send[T any](ctx context.Context, c *Client, timeout time.Duration, request 
 	if err != nil {
 		return zero, err
 	}
-	// Not bucket.Wait, which fails early if the token would come after the deadline.
-	if token := c.bucket.Reserve(); !sleep(ctx, token.Delay()) {
-		token.Cancel()
+	asked := time.Now()
+	if !c.bucket.take(ctx) {
 		return zero, context.Cause(ctx)
 	}
 	attempt := ctx
@@ -115,6 +113,9 @@ func send[T any](ctx context.Context, c *Client, timeout time.Duration, request 
 	result, err := abandonable(attempt, func() (T, error) { return request(attempt, conn.rest) })
 	if err != nil && ctx.Err() != nil {
 		return zero, context.Cause(ctx)
+	}
+	if apierrors.IsTooManyRequests(err) {
+		c.bucket.slowDown(asked)
 	}
 	return result, c.observe(conn, err)
 }
