@@ -58,4 +58,8 @@ func tune() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(250)
 	}
+	// That headroom would triple the peak for the largest input.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(1 << 30)
+	}
 }

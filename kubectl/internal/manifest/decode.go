@@ -32,7 +32,7 @@ type decoded struct {
 var (
 	tooLarge = fmt.Sprintf("the document is over the limit of %d MiB once its aliases are expanded: split it", MaxDocument>>20)
 	tooMany  = fmt.Sprintf("the text is over the limit of %d fields and list items: split it", MaxValues)
-	tooDense = fmt.Sprintf("the document is over the limit of %d fields and list items, judging by its punctuation: split it", MaxValues)
+	tooDense = fmt.Sprintf("the document is over the limit of %d colons, commas, dashes and brackets: split it", maxMarks)
 	tooDeep  = fmt.Sprintf("the document is nested deeper than the limit of %d levels: flatten it", MaxDepth)
 )
 
@@ -41,11 +41,11 @@ var (
 // reads, lacks some of its escapes.
 func decode(body string) ([]decoded, *remark) {
 	var values []decoded
-	if strings.HasPrefix(strings.TrimSpace(body), "{") && countUnquoted(body, ",[{") <= MaxValues {
+	if strings.HasPrefix(strings.TrimSpace(body), "{") && countUnquoted(body, ",[{") <= maxMarks {
 		values = decodeJSON(body)
 	}
 	if values == nil {
-		if mostValues(body) > MaxValues {
+		if mostValues(body) > maxMarks {
 			return nil, &remark{text: tooDense}
 		}
 		value, problem := decodeYAML(body)

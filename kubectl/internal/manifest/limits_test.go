@@ -9,18 +9,18 @@ import (
 
 func TestDenseDocumentsAreRefusedBeforeTheyAreParsed(t *testing.T) {
 	for _, text := range []string{
-		"l: [" + strings.Repeat("{a: 1},", MaxValues) + "]",
-		"l:\n" + strings.Repeat("-\n", MaxValues),
-		strings.Repeat("? a\n", MaxValues+1),
-		`{"l": [` + strings.Repeat("[],", MaxValues) + "1]}",
-		strings.Repeat("{}", MaxValues+1),
-		`{a": 1, l: [` + strings.Repeat("1,", MaxValues) + "]}", // to JSON, the list is in a string
+		"l: [" + strings.Repeat("{a: 1},", maxMarks) + "]",
+		"l:\n" + strings.Repeat("-\n", maxMarks),
+		strings.Repeat("? a\n", maxMarks+1),
+		`{"l": [` + strings.Repeat("[],", maxMarks) + "1]}",
+		strings.Repeat("{}", maxMarks+1),
+		`{a": 1, l: [` + strings.Repeat("1,", maxMarks) + "]}", // to JSON, the list is in a string
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		_, err := Parse("f", text)
 		runtime.ReadMemStats(&after)
-		if spent := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), "f, line 1: the document is over the limit of 1000000 fields and list items") || spent > 1<<20 {
+		if spent := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), "f, line 1: the document is over the limit of 1000000 colons") || spent > 1<<20 {
 			t.Errorf("%q gave %v, after allocating %d bytes", Shorten(text, 30), err, spent)
 		}
 	}
@@ -33,7 +33,7 @@ func TestValuesAddUpOverDocuments(t *testing.T) {
 		t.Errorf("%d documents, %v", len(stream.Documents), err)
 	}
 	// Dashboards are JSON in a string, and cost only their bytes.
-	dashboard := "json: |\n  " + strings.Repeat(`{"a":1},`, MaxValues/8) + "\n---\n"
+	dashboard := "json: |\n  " + strings.Repeat(`{"a":1},`, MaxValues/3) + "\n---\n"
 	if _, err := Parse("f", strings.Repeat(dashboard, 4)); err != nil {
 		t.Error(err)
 	}

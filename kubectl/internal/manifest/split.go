@@ -17,7 +17,11 @@ const (
 	MaxDepth    = 200
 	// MaxValues bounds the documents, fields and list items of a text. They,
 	// not its bytes, are what costs memory: up to several hundred bytes each.
-	MaxValues = 1_000_000
+	MaxValues = 400_000
+
+	// maxMarks bounds a document before it is parsed. It is above MaxValues so
+	// that a ConfigMap may hold its whole megabyte as CSV or JSON.
+	maxMarks = 1_000_000
 
 	// maxExpanded keeps many small documents from adding up, through their
 	// aliases, to more than any input without aliases could.
