@@ -1,13 +1,16 @@
 package render
 
 import (
+	"encoding/json"
 	"regexp"
 	"strings"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 )
 
 // quotedInput matches where kustomize and its parsers repeat what they were
-// given: a patch, a plugin's configuration, a node, or the start of a value.
-var quotedInput = regexp.MustCompile(`(?s)(?: from|:)? \[patch: "(?:[^"\\]|\\.)*"\]| with config: \x60.*\x60|:? node contents:.*| ?\x60[^\x60]*\.\.\.\x60|:? (?:map\[|\[\]interface).*`)
+// given: a patch, a plugin's configuration, an object, or the start of a value.
+var quotedInput = regexp.MustCompile(`(?s)(?: from|:)? \[patch: "(?:[^"\\]|\\.)*"\]| with config: \x60.*\x60|(?::? node contents:|\s*\*{4} Too many possible).*| ?\x60[^\x60]*\.\.\.\x60|:? (?:map\[|\[\]interface).*`)
 
 var (
 	// A generator's error repeats its literals, and a JSON patch's the patch.
@@ -26,7 +29,13 @@ func WithoutCredentials(text string) string {
 
 // withoutInput returns the text of an error of kustomize's, less what may be secret in it.
 func withoutInput(err error) string {
-	text := quotedInput.ReplaceAllString(err.Error(), "")
+	text := err.Error()
+	if before, objects, found := strings.Cut(text, "ID conflict: ["); found { // it prints them whole
+		var first manifest.Object
+		_ = json.NewDecoder(strings.NewReader(objects)).Decode(&first)
+		text = before + "ID conflict: several objects would become " + first.Ref().String()
+	}
+	text = quotedInput.ReplaceAllString(text, "")
 	return WithoutCredentials(quotedLiterals.ReplaceAllString(text, "$1$2$3$4"))
 }
 

@@ -120,6 +120,7 @@ func TestErrorsOfAFolderHoldNoSecret(t *testing.T) {
 	for _, k := range []Kustomization{
 		{Target: url + "/org/repo.git//dir?ref=v1"},
 		{Target: url},
+		folder(t, "kustomization.yaml", "resources: [key.yaml, twin.yaml]\nnamespace: one", "twin.yaml", strings.Replace(key, "name: key", "name: key, namespace: other", 1)),
 		folder(t, "kustomization.yaml", "resources: ['"+url+"/org/repo/a.yaml?private_token=hunter2']"),
 		folder(t, "kustomization.yaml", "secretGenerator: [{name: a, literals: [a=hunter2, hunter2]}]"),
 		folder(t, "kustomization.yaml", `patches: [{patch: "stringData: {p: hunter2}"}]`),

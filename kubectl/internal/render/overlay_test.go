@@ -149,8 +149,8 @@ func TestOverlayErrors(t *testing.T) {
 			t.Errorf("%s\ngave %v", kustomization, err)
 		}
 	}
-	for text, want := range map[string]string{key + "\n---\n" + key: "text, line 3: duplicate Secret key", "apiVersion: v1\nkind: Secret": "text, line 1: "} {
-		if _, _, err := Overlay(t.Context(), text, ""); err == nil || !strings.Contains(err.Error(), want) {
+	for text, want := range map[string]string{key + "\n---\n" + strings.Replace(key, "name: key", "name: key, namespace: b", 1): "several objects would become Secret a/key", key + "\n---\n" + key: "text, line 3: duplicate Secret key", "apiVersion: v1\nkind: Secret": "text, line 1: "} {
+		if _, _, err := Overlay(t.Context(), text, "namespace: a"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", text, err)
 		}
 	}
