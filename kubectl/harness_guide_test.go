@@ -73,9 +73,9 @@ func (r *reader) offer(source, version, binary string) {
 // KUBECTL_TEST_OLD_PROVIDERS names a folder with the real ones, such as gavinbunney-1.19.0.
 func (r *reader) startWith(release string) {
 	owner, version, _ := strings.Cut(release, "-")
-	binary := filepath.Join(providerDir, "terraform-provider-kubectl")
-	if dir := os.Getenv("KUBECTL_TEST_OLD_PROVIDERS"); dir != "" {
-		binary = filepath.Join(dir, release)
+	binary, originals := filepath.Join(providerDir, "terraform-provider-kubectl"), os.Getenv("KUBECTL_TEST_OLD_PROVIDERS")
+	if originals != "" {
+		binary = filepath.Join(originals, release)
 	}
 	r.offer(r.registry+"/"+owner+"/kubectl", version, binary)
 	r.write("app/main.tf", r.restore(release))
@@ -83,6 +83,10 @@ func (r *reader) startWith(release string) {
 	r.write("main.tf", `module "app" { source = "./app" }`)
 	r.editState(`"mode":`, `"module": "module.app", "mode":`, "registry.terraform.io", r.registry)
 	r.terraform("init")
+	if originals != "" {
+		r.apply() // the recorded fingerprints cover another namespace's name
+		r.requests()
+	}
 }
 
 // shell starts a script, in the project's folder if it is for make.

@@ -110,8 +110,10 @@ func followAlekc3(r *reader) {
 	r.startWith("alekc-3.0.0-beta3")
 	uid := r.get("ConfigMap/c").UID()
 	r.offer(testcluster.ProviderSource, "0.1.0", filepath.Join(providerDir, "terraform-provider-kubectl"))
-	r.editState(`"resources": [`, `"resources": [{"module": "module.kubectl_extras", "mode": "managed", "type": "terraform_data", "name": "other",
-		"provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": [{"attributes": {"id": "x"}}]},`)
+	state := r.stateFile()
+	state["resources"] = append(state.List("resources"), r.decode(`{"module": "module.kubectl_extras", "mode": "managed", "type": "terraform_data",
+		"name": "other", "provider": "provider[\"terraform.io/builtin/terraform\"]", "instances": [{"attributes": {"id": "x"}}]}`))
+	r.saveJSON(filepath.Join(r.Dir, "terraform.tfstate"), state)
 	r.runs(fromAlekc3, 0)
 	r.terraform("state", "rm", "module.kubectl_extras.terraform_data.other") // it must still be there
 	r.write("app/versions.tf", testcluster.Requirements)
