@@ -114,6 +114,7 @@ linters:
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest
             - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem
+            - github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness
           deny: *upward
         chart:
           list-mode: lax

@@ -10,7 +10,12 @@ import (
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
+
+type fieldsArgs struct {
+	Fields map[string]string `tf:"fields"`
+}
 
 func fieldsSchema(results string) schemaMap {
 	return schemaMap{
@@ -22,9 +27,9 @@ func fieldsSchema(results string) schemaMap {
 // fieldPaths is the fields argument.
 type fieldPaths map[string]manifest.Path
 
-func (v values) fields() (fieldPaths, error) {
+func (a fieldsArgs) paths() (fieldPaths, error) {
 	paths := fieldPaths{}
-	for name, text := range v.stringMap("fields") {
+	for name, text := range a.Fields {
 		var err error
 		if paths[name], err = manifest.ParsePath(text); err != nil {
 			return nil, fmt.Errorf("fields[%q]: %w", name, err)
@@ -49,8 +54,8 @@ func (f fieldPaths) read(o manifest.Object) (results map[string]string, missing 
 
 // results reads a resource's fields from an object. With warn, it says which are
 // missing or masked.
-func (v values) results(ctx context.Context, o manifest.Object, mask manifest.Mask, warn bool) (map[string]string, error) {
-	paths, err := v.fields()
+func (a fieldsArgs) results(ctx context.Context, o manifest.Object, mask manifest.Mask, warn bool) (map[string]string, error) {
+	paths, err := a.paths()
 	if len(paths) == 0 {
 		return map[string]string{}, err
 	}
@@ -66,11 +71,11 @@ func (v values) results(ctx context.Context, o manifest.Object, mask manifest.Ma
 }
 
 // planResults makes results unknown if they will be read again.
-func (p *plan) planResults(reread bool) {
-	switch fields := p.config.attr("fields"); {
-	case isZero(fields):
-		p.setMap("results", nil)
-	case reread || p.changed("fields"):
-		p.unknown("results")
+func planResults(p *plan, reread bool) {
+	switch {
+	case sdkx.IsZero(p.Config.Attr("fields")):
+		p.Set("results", map[string]string{})
+	case reread || p.Changed("fields"):
+		p.Unknown("results")
 	}
 }

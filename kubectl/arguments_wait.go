@@ -1,12 +1,18 @@
 package kubectl
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness"
 )
 
@@ -16,8 +22,29 @@ const (
 	failOnDescription  = "End the wait with an error as soon as any of these holds."
 )
 
+type waitArgs struct {
+	WaitFor []checkArgs `tf:"wait_for"`
+	FailOn  []checkArgs `tf:"fail_on"`
+}
+
+type checkArgs struct {
+	Expression string      `tf:"expression"`
+	Fields     []fieldArgs `tf:"field"`
+	Conditions []struct {
+		Type   string `tf:"type"`
+		Status string `tf:"status"`
+	} `tf:"condition"`
+}
+
+type fieldArgs struct {
+	Key       *string `tf:"key"` // nil while it is unknown
+	Value     string  `tf:"value"`
+	ValueType string  `tf:"value_type"`
+}
+
 func checksSchema() schemaMap {
 	return schemaMap{
+		"expression": optional(schema.TypeString, "A CEL expression whose variables are the object's top-level fields, such as `status.readyInstances >= spec.instances`."),
 		"field": block("A field's value.", schemaMap{
 			"key":        required("Path of the field, such as `status.phase` or `status.conditions[type=Ready].reason`."),
 			"value":      required("The value, as text. Numbers and booleans are compared as they are written."),
@@ -34,44 +61,66 @@ func waitSchema() schemaMap {
 	return schemaMap{"wait_for": block(waitForDescription, checksSchema()), "fail_on": block(failOnDescription, checksSchema())}
 }
 
-// waitArguments are those that decide what a wait is for.
-var waitArguments = []string{"wait_for", "fail_on", "wait_for_rollout"}
-
-func (v values) criteria() (criteria readiness.Criteria, err error) {
-	if v.flag("wait_for_rollout") {
-		criteria.Rules = readiness.Rollouts
+func rollouts(awaited bool) readiness.Rules {
+	if awaited {
+		return readiness.Rollouts
 	}
-	if criteria.WaitFor, err = v.checks("wait_for"); err == nil {
-		criteria.FailOn, err = v.checks("fail_on")
+	return readiness.NoRules
+}
+
+func (a waitArgs) criteria() (criteria readiness.Criteria, err error) {
+	if criteria.WaitFor, err = checks("wait_for", a.WaitFor); err == nil {
+		criteria.FailOn, err = checks("fail_on", a.FailOn)
 	}
 	return criteria, err
 }
 
-func (v values) checks(name string) ([]readiness.Check, error) {
-	var checks []readiness.Check
-	for _, group := range v.blocks(name) {
-		for _, condition := range group.blocks("condition") {
-			checks = append(checks, readiness.Condition{Type: condition.str("type"), Status: condition.str("status")})
-		}
-		for _, field := range group.blocks("field") {
-			if field.known("key") {
-				check, err := field.fieldCheck()
-				if err != nil {
-					return nil, about(name, err)
-				}
-				checks = append(checks, check)
-			}
-		}
+// addTo adds the checks to an object's settings.
+func (a waitArgs) addTo(s *change.Settings) error {
+	criteria, err := a.criteria()
+	s.Criteria.WaitFor, s.Criteria.FailOn = criteria.WaitFor, criteria.FailOn
+	if len(a.WaitFor)+len(a.FailOn) > 0 {
+		s.Checks = manifest.Digest(a)
 	}
-	return checks, nil
+	return err
 }
 
-func (v values) fieldCheck() (check readiness.Field, err error) {
-	check.Value = v.str("value")
-	if check.Path, err = manifest.ParsePath(v.str("key")); err != nil {
+// warnIfEmpty is for arguments that are wholly known.
+func (a waitArgs) warnIfEmpty(ctx context.Context) {
+	for name, blocks := range map[string][]checkArgs{"wait_for": a.WaitFor, "fail_on": a.FailOn} {
+		if slices.ContainsFunc(blocks, func(b checkArgs) bool { return b.Expression == "" && len(b.Fields)+len(b.Conditions) == 0 }) {
+			diagnostics.Warn(ctx, "An empty "+name+" checks nothing", "Give it an expression, a field or a condition, or remove it.")
+		}
+	}
+}
+
+func checks(name string, blocks []checkArgs) (all []readiness.Check, err error) {
+	add := func(check readiness.Check, invalid error) { all, err = append(all, check), cmp.Or(err, invalid) }
+	for _, block := range blocks {
+		for _, condition := range block.Conditions {
+			add(readiness.Condition{Type: condition.Type, Status: condition.Status}, nil)
+		}
+		for _, field := range block.Fields {
+			if field.Key != nil {
+				add(field.check())
+			}
+		}
+		if block.Expression != "" {
+			add(readiness.NewExpression(block.Expression))
+		}
+	}
+	if err != nil {
+		return nil, problem.About(name, err)
+	}
+	return all, nil
+}
+
+func (a fieldArgs) check() (check readiness.Field, err error) {
+	check.Value = a.Value
+	if check.Path, err = manifest.ParsePath(*a.Key); err != nil {
 		return check, err
 	}
-	switch v.str("value_type") {
+	switch a.ValueType {
 	case "", "eq":
 	case "regex":
 		if check.Pattern, err = regexp.Compile(check.Value); err != nil {
@@ -83,9 +132,14 @@ func (v values) fieldCheck() (check readiness.Field, err error) {
 	return check, err
 }
 
-func (v values) ref() manifest.Ref {
-	return manifest.Ref{APIVersion: v.str("api_version"), Kind: v.str("kind"), Namespace: v.str("namespace"), Name: v.str("name")}
+type refArgs struct {
+	APIVersion string `tf:"api_version"`
+	Kind       string `tf:"kind"`
+	Namespace  string `tf:"namespace"`
+	Name       string `tf:"name"`
 }
+
+func (a refArgs) ref() manifest.Ref { return manifest.Ref(a) }
 
 func refSchema() schemaMap {
 	return schemaMap{

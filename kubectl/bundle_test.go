@@ -103,11 +103,11 @@ func TestBundleFailuresLoseNothing(t *testing.T) {
 	service := func(port string) string { return object("Service", "s", "spec: {ports: [{port: "+port+"}]}") }
 	e.config(bundle(widgetCRD, configMap("old", ""), service("0")))
 	e.applyFails("Service $NS/s", "These 2 objects were applied", "ConfigMap/$NS/old")
-	e.equal(len(e.instances("bundle")), "0")
+	e.equal(e.instances("bundle")[0]["status"], "tainted")
 	uid := e.get(widgetCRDName).UID()
 
 	e.config(bundle(widgetCRD, configMap("old", ""), service("80")))
-	e.apply().has("Existing objects adopted")
+	e.apply().has("The create that failed will be carried on").lacks("adopted")
 	e.equal(e.get(widgetCRDName).UID(), uid)
 
 	e.config(bundleWith(timeout("update", "4s"), widgetCRD, configMap("new", ""), service("80"), workload("Deployment", "d", testcluster.ImageMissing, "")))
@@ -137,9 +137,7 @@ func TestBundleOptions(t *testing.T) {
 	uid := e.get("Job/j").UID()
 	e.patch("Deployment/d", "spec: {replicas: 1}")
 	config("two", "")
-	e.applyFails("Job $NS/j: spec.template cannot be changed", "replace_on_immutable_change")
-	config("two", "replace_on_immutable_change = true")
-	e.apply().has("Job $NS/j will be replaced")
+	e.apply().has("Any of these Jobs whose template changes will be replaced: Job.batch/$NS/j")
 	e.equal([]any{e.get("Job/j").UID() != uid, e.get("Deployment/d").Int("spec", "replicas")}, "[true,1]")
 
 	config("two", "apply_only = true\nfield_manager = \"renamed\"")
@@ -178,7 +176,9 @@ func TestBundleRequests(t *testing.T) {
 	}
 	e.config(bundle(documents...))
 	e.apply()
-	e.expectRequests(e.requests(), "", "", n+2) // and discovery, and one list
+	// Each plan looks for objects to adopt, with discovery and one list. The apply
+	// makes another list, and asks which cluster this is.
+	e.expectRequests(e.requests(), "", "", n+2+2+2)
 	e.planIsEmpty()
 	e.expectRequests(e.requests(), "", "", 2)
 
@@ -186,5 +186,5 @@ func TestBundleRequests(t *testing.T) {
 	e.planIsEmpty()
 	e.expectRequests(e.requests(), "get", "/configmaps/", n)
 	e.terraform("destroy", "-refresh=false")
-	e.expectRequests(e.requests(), "", "", n+1)
+	e.expectRequests(e.requests(), "", "", n+2) // discovery, and which cluster this is
 }

@@ -6,18 +6,21 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
 func dataSourceFileDocuments() *schema.Resource {
 	return &schema.Resource{
 		Description: "Splits a text into its Kubernetes documents.",
 		Schema:      merged(documentsSchema(trimmedDocuments), schemaMap{"content": required("Any number of YAML or JSON documents.")}),
-		ReadWithoutTimeout: operation(func(ctx context.Context, _ *providerMeta, d *schema.ResourceData) error {
-			content := values{d.GetRawConfig()}.str("content")
+		ReadWithoutTimeout: operation(func(ctx context.Context, _ *providerMeta, c call) error {
+			content := sdkx.Decode[struct {
+				Content string `tf:"content"`
+			}](c.Config()).Content
 			documents, err := splitText(ctx, "content", content)
 			if err == nil {
-				d.SetId(manifest.SHA256(content))
-				_, err = storeDocuments(ctx, d, documents)
+				c.SetId(manifest.SHA256(content))
+				_, err = storeDocuments(ctx, c, documents)
 			}
 			return err
 		}),

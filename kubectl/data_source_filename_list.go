@@ -11,6 +11,7 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/render"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
 func dataSourceFilenameList() *schema.Resource {
@@ -20,8 +21,8 @@ func dataSourceFilenameList() *schema.Resource {
 			"matches":   computed(schema.TypeList, "The paths, sorted."),
 			"basenames": computed(schema.TypeList, "The last element of each."),
 		}),
-		ReadWithoutTimeout: operation(func(ctx context.Context, _ *providerMeta, d *schema.ResourceData) error {
-			paths, err := values{d.GetRawConfig()}.matches(ctx)
+		ReadWithoutTimeout: operation(func(ctx context.Context, _ *providerMeta, c call) error {
+			paths, err := sdkx.Decode[patternArgs](c.Config()).matches(ctx)
 			if err != nil {
 				return err
 			}
@@ -31,10 +32,15 @@ func dataSourceFilenameList() *schema.Resource {
 				basenames[i] = filepath.Base(path)
 				fmt.Fprintf(&numbered, "%d%s", i, path)
 			}
-			d.SetId(manifest.SHA256(numbered.String()))
-			return attributes{"matches": paths, "basenames": basenames}.store(d)
+			c.SetId(manifest.SHA256(numbered.String()))
+			return c.Store(sdkx.Attributes{"matches": paths, "basenames": basenames})
 		}),
 	}
+}
+
+type patternArgs struct {
+	Pattern   string `tf:"pattern"`
+	Recursive bool   `tf:"recursive"`
 }
 
 func patternSchema() schemaMap {
@@ -44,10 +50,10 @@ func patternSchema() schemaMap {
 	}
 }
 
-func (v values) matches(ctx context.Context) ([]string, error) {
-	paths, err := render.Glob(v.str("pattern"), v.flag("recursive"))
+func (a patternArgs) matches(ctx context.Context) ([]string, error) {
+	paths, err := render.Glob(a.Pattern, a.Recursive)
 	if err == nil && len(paths) == 0 {
-		diagnostics.Warn(ctx, "The pattern matches no files", "Nothing matches %q. A relative pattern starts at the working directory, so begin it with path.module. For ** to span folders, set recursive = true.", v.str("pattern"))
+		diagnostics.Warn(ctx, "The pattern matches no files", "Nothing matches %q. A relative pattern starts at the working directory, so begin it with path.module. For ** to span folders, set recursive = true.", a.Pattern)
 	}
 	return paths, err
 }

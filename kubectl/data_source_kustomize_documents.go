@@ -8,7 +8,15 @@ import (
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/render"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
+
+type kustomizeArgs struct {
+	Target         string   `tf:"target"`
+	LoadRestrictor string   `tf:"load_restrictor"`
+	ManagedByLabel bool     `tf:"add_managed_by_label"`
+	Timeouts       timeouts `tf:"timeouts"`
+}
 
 func dataSourceKustomizeDocuments() *schema.Resource {
 	return &schema.Resource{
@@ -24,13 +32,13 @@ func dataSourceKustomizeDocuments() *schema.Resource {
 	}
 }
 
-func readKustomizeDocuments(ctx context.Context, _ *providerMeta, d *schema.ResourceData) error {
-	args := values{d.GetRawConfig()}
-	timeout, err := args.timeout("read")
+func readKustomizeDocuments(ctx context.Context, _ *providerMeta, c call) error {
+	args := sdkx.Decode[kustomizeArgs](c.Config())
+	timeout, err := args.Timeouts.limit("read")
 	if err != nil {
 		return err
 	}
-	build := render.Kustomization{Target: args.str("target"), LoadAnywhere: args.str("load_restrictor") == "none", ManagedByLabel: args.flag("add_managed_by_label"), Timeout: timeout}
+	build := render.Kustomization{Target: args.Target, LoadAnywhere: args.LoadRestrictor == "none", ManagedByLabel: args.ManagedByLabel, Timeout: timeout}
 	target := build.String()
 	texts, err := build.Build(ctx)
 	if err != nil {
@@ -44,6 +52,6 @@ func readKustomizeDocuments(ctx context.Context, _ *providerMeta, d *schema.Reso
 	if err != nil {
 		return err
 	}
-	d.SetId(target)
-	return attributes{"documents": texts, "manifests": manifests}.store(d)
+	c.SetId(target)
+	return c.Store(sdkx.Attributes{"documents": texts, "manifests": manifests})
 }

@@ -10,7 +10,15 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/render"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
+
+type pathDocumentsArgs struct {
+	patternArgs
+	Vars            map[string]string `tf:"vars"`
+	SensitiveVars   map[string]string `tf:"sensitive_vars"`
+	DisableTemplate bool              `tf:"disable_template"`
+}
 
 func dataSourcePathDocuments() *schema.Resource {
 	return &schema.Resource{
@@ -24,11 +32,12 @@ func dataSourcePathDocuments() *schema.Resource {
 	}
 }
 
-func readPathDocuments(ctx context.Context, _ *providerMeta, d *schema.ResourceData) error {
-	args := values{d.GetRawConfig()}
-	vars := args.stringMap("vars")
-	maps.Copy(vars, args.stringMap("sensitive_vars"))
-	for _, secret := range args.stringMap("sensitive_vars") {
+func readPathDocuments(ctx context.Context, _ *providerMeta, c call) error {
+	args := sdkx.Decode[pathDocumentsArgs](c.Config())
+	vars := map[string]string{}
+	maps.Copy(vars, args.Vars)
+	maps.Copy(vars, args.SensitiveVars)
+	for _, secret := range args.SensitiveVars {
 		diagnostics.Hide(ctx, manifest.Mask{manifest.Keys("value")}, manifest.Object{"value": secret})
 	}
 	paths, err := args.matches(ctx)
@@ -38,7 +47,7 @@ func readPathDocuments(ctx context.Context, _ *providerMeta, d *schema.ResourceD
 	var all []manifest.Document
 	for _, path := range paths {
 		text, err := render.ReadFile(path)
-		if err == nil && !args.flag("disable_template") {
+		if err == nil && !args.DisableTemplate {
 			text, err = render.Template(path, text, vars)
 		}
 		if err != nil {
@@ -50,7 +59,7 @@ func readPathDocuments(ctx context.Context, _ *providerMeta, d *schema.ResourceD
 		}
 		all = append(all, documents...)
 	}
-	texts, err := storeDocuments(ctx, d, all)
-	d.SetId(manifest.SHA256(strings.Join(texts, "")))
+	texts, err := storeDocuments(ctx, c, all)
+	c.SetId(manifest.SHA256(strings.Join(texts, "")))
 	return err
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
 func dataSourceServerVersion() *schema.Resource {
@@ -31,19 +33,19 @@ func serverVersionSchema() schemaMap {
 	}
 }
 
-func readServerVersion(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
+func readServerVersion(ctx context.Context, s *providerMeta, c call) error {
 	info, err := s.Client.Version(ctx)
 	if err != nil {
-		return about("the server's version", err)
+		return problem.About("the server's version", err)
 	}
 	version, _, _ := strings.Cut(info.GitVersion, "-")
 	major, minor, patch := info.Major, info.Minor, ""
 	if part := strings.Split(strings.TrimPrefix(version, "v"), "."); len(part) >= 3 {
 		major, minor, patch = part[0], part[1], part[2]
 	}
-	d.SetId(manifest.SHA256(info.GitVersion))
-	return attributes{
+	c.SetId(manifest.SHA256(info.GitVersion))
+	return c.Store(sdkx.Attributes{
 		"version": version, "major": major, "minor": minor, "patch": patch,
 		"git_version": info.GitVersion, "git_commit": info.GitCommit, "build_date": info.BuildDate, "platform": info.Platform,
-	}.store(d)
+	})
 }

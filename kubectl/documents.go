@@ -7,6 +7,7 @@ import (
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
 // This file has what the data sources that split text share.
@@ -37,7 +38,7 @@ func rendered(documents []manifest.Document, key func(manifest.Object) string) (
 }
 
 // storeDocuments sets documents and manifests, and returns the former.
-func storeDocuments(ctx context.Context, d *schema.ResourceData, documents []manifest.Document) ([]string, error) {
+func storeDocuments(ctx context.Context, c call, documents []manifest.Document) ([]string, error) {
 	manifests, err := rendered(documents, manifest.Object.DocumentID)
 	if err != nil {
 		return nil, err
@@ -50,5 +51,5 @@ func storeDocuments(ctx context.Context, d *schema.ResourceData, documents []man
 				"%s: documents trims %s, which takes away a block scalar's last newline or a no-break or other Unicode space. Use manifests, which keeps it.", document.Where(), document.Object.Ref())
 		}
 	}
-	return texts, attributes{"documents": texts, "manifests": manifests}.store(d)
+	return texts, c.Store(sdkx.Attributes{"documents": texts, "manifests": manifests})
 }

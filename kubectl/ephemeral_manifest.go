@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
 // ephemeralManifest is the kubectl_manifest data source, without state.
@@ -53,25 +54,28 @@ func toFramework(fields schemaMap) framework.NestedBlockObject {
 }
 
 // fromFramework lets the SDK side's readers read a framework configuration.
-func fromFramework(config tftypes.Value) (values, error) {
+func fromFramework(config tftypes.Value) (lookupArgs, error) {
 	var configType cty.Type
 	typeText, err := config.Type().MarshalJSON() //nolint:staticcheck // There is no other way to a type's wire form.
 	if err == nil {
 		err = configType.UnmarshalJSON(typeText)
 	}
 	if err != nil {
-		return values{}, err
+		return lookupArgs{}, err
 	}
 	encoded, err := tfprotov5.NewDynamicValue(config.Type(), config)
 	if err != nil {
-		return values{}, err
+		return lookupArgs{}, err
 	}
 	value, err := msgpack.Unmarshal(encoded.MsgPack, configType)
-	return values{value}, err
+	if err != nil {
+		return lookupArgs{}, err
+	}
+	return sdkx.Decode[lookupArgs](sdkx.Values{Value: value}), nil
 }
 
 func frameworkDiagnostics(ctx context.Context, err error) (all frameworkdiag.Diagnostics) {
-	for _, d := range sdkDiagnostics(ctx, err) {
+	for _, d := range sdkx.Diagnostics(ctx, err) {
 		if d.Severity == diag.Error {
 			all.AddError(d.Summary, d.Detail)
 		} else {
@@ -92,7 +96,7 @@ func (ephemeralManifest) ValidateConfig(ctx context.Context, req ephemeral.Valid
 func (e ephemeralManifest) Open(ctx context.Context, req ephemeral.OpenRequest, resp *ephemeral.OpenResponse) {
 	ctx = diagnostics.Start(ctx)
 	s := e.meta()
-	found := attributes{"uid": types.StringUnknown(), "yaml": types.StringUnknown(), "json": types.StringUnknown(), "results": types.MapUnknown(types.StringType)}
+	found := sdkx.Attributes{"uid": types.StringUnknown(), "yaml": types.StringUnknown(), "json": types.StringUnknown(), "results": types.MapUnknown(types.StringType)}
 	args, err := fromFramework(req.Config.Raw)
 	switch {
 	case err == nil && s.connectable():

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
 type splitDocuments struct{}
@@ -29,7 +30,7 @@ func (splitDocuments) Run(ctx context.Context, req function.RunRequest, resp *fu
 	runOnDocuments(ctx, req, resp, func(documents []manifest.Document) (any, error) {
 		for _, document := range documents {
 			if err := document.Object.Validate(); err != nil {
-				return nil, about(document.Where(), err)
+				return nil, problem.About(document.Where(), err)
 			}
 		}
 		return rendered(documents, manifest.Object.Key)

@@ -146,8 +146,9 @@ func TestWhatServerSideApplyCannotDoHasAWayOut(t *testing.T) {
 	config("app", "RollingUpdate", ssa)
 	e.apply()
 	config("app", "Recreate", ssa)
-	e.applyFails("Deployment $NS/d: spec.strategy.rollingUpdate is set on the live object", "Apply once with server_side_apply = false")
-	config("app", "Recreate", "")
+	e.patch("Deployment/d", "spec: {strategy: {rollingUpdate: {maxSurge: 3}}}")
+	e.applyFails("Deployment $NS/d: spec.strategy.rollingUpdate is set on the live object", `"somebody" has set it`, "force_conflicts = true").lacks("Correct the manifest")
+	config("app", "Recreate", ssa+"\nforce_conflicts = true")
 	e.apply()
 	e.equal(e.get("Deployment/d").Field("spec", "strategy"), `{"type":"Recreate"}`)
 }

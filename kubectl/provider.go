@@ -6,26 +6,28 @@ import (
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/validation"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
-const (
-	manifestType = "kubectl_manifest"
-	bundleType   = "kubectl_bundle"
-)
+const manifestType = "kubectl_manifest"
+
+func resourceTypes() map[string]resourceType {
+	return map[string]resourceType{
+		manifestType:             resourceManifest(),
+		"kubectl_bundle":         resourceBundle(),
+		"kubectl_patch":          resourcePatch(),
+		"kubectl_wait":           resourceWait(),
+		"kubectl_server_version": resourceServerVersion(),
+	}
+}
 
 func newProvider(version string) *schema.Provider {
 	return &schema.Provider{
 		Schema: providerSchema(),
-		ResourcesMap: map[string]*schema.Resource{
-			manifestType:             resourceManifest(),
-			bundleType:               resourceBundle(),
-			"kubectl_patch":          resourcePatch(),
-			"kubectl_wait":           resourceWait(),
-			"kubectl_server_version": resourceServerVersion(),
-		},
 		DataSourcesMap: map[string]*schema.Resource{
 			manifestType:                  dataSourceManifest(),
 			"kubectl_file_documents":      dataSourceFileDocuments(),
@@ -36,8 +38,8 @@ func newProvider(version string) *schema.Provider {
 		},
 		ConfigureProvider: func(ctx context.Context, req schema.ConfigureProviderRequest, resp *schema.ConfigureProviderResponse) {
 			ctx = diagnostics.Start(ctx)
-			s, err := newProviderMeta(ctx, values{req.ResourceData.GetRawConfig()}, version)
-			if resp.Diagnostics = sdkDiagnostics(ctx, err); err != nil {
+			s, err := newProviderMeta(ctx, sdkx.Values{Value: req.ResourceData.GetRawConfig()}, version)
+			if resp.Diagnostics = sdkx.Diagnostics(ctx, err); err != nil {
 				return
 			}
 			resp.Meta = s
@@ -73,9 +75,10 @@ func providerSchema() schemaMap {
 		"lazy_load":                optional(schema.TypeBool, "Has no effect: the provider always connects on first use."),
 		"apply_retry_count": optional(schema.TypeInt, "Retry passing failures for 30 s times one more than this, and a missing kind or namespace for 30 s times this. "+
 			"Above 1, 401 and 403 are retried too. 0 turns retries off. Defaults to `1`."),
-		"qps":             optional(schema.TypeFloat, fmt.Sprintf("Requests a second, watches included. Defaults to `%d`.", cluster.DefaultQPS)),
-		"burst":           optional(schema.TypeInt, fmt.Sprintf("Requests that may go out at once before `qps` applies. Defaults to `%d`.", cluster.DefaultBurst)),
-		"dry_run_on_plan": optional(schema.TypeBool, "Have the server check new and changed objects at plan. Defaults to `false`."),
+		"qps":               optional(schema.TypeFloat, fmt.Sprintf("Requests a second, watches included. Defaults to `%d`.", cluster.DefaultQPS)),
+		"burst":             optional(schema.TypeInt, fmt.Sprintf("Requests that may go out at once before `qps` applies. Defaults to `%d`.", cluster.DefaultBurst)),
+		"dry_run_on_plan":   optional(schema.TypeBool, "Have the server check new and changed objects at plan. Defaults to `false`."),
+		"on_cluster_change": text("What to do if the provider points at another cluster than the one that a resource was applied to: `warn` or `error`. Defaults to `warn`."),
 		"exec": block("A credential plugin, run again whenever its credentials expire. At most one.", schemaMap{
 			"api_version": required("Version of the plugin's output, such as `client.authentication.k8s.io/v1beta1`."),
 			"command":     required("Program to run."),
@@ -83,6 +86,7 @@ func providerSchema() schemaMap {
 			"env":         sensitive(optional(schema.TypeMap, "Variables to add to its environment.")),
 		}),
 	}
+	all["on_cluster_change"].ValidateFunc = validation.StringInSlice([]string{warnOfClusterChange, refuseOnClusterChange}, false)
 	for name, variables := range cluster.Environment {
 		all[name].Description += " Environment: `" + strings.Join(variables, "`, `") + "`."
 	}

@@ -13,21 +13,35 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
 // providerMeta is a configured provider. Terraform makes one for a plan, and another
 // for its apply.
 type providerMeta struct {
 	*apply.Applier
-	handovers    *apply.Handovers
-	dryRunOnPlan bool
+	dryRunOnPlan, refusesOtherCluster bool
+}
+
+// providerArgs are those that cluster.Resolve does not take as text.
+type providerArgs struct {
+	ConfigPaths     []string `tf:"config_paths"`
+	DryRunOnPlan    bool     `tf:"dry_run_on_plan"`
+	OnClusterChange string   `tf:"on_cluster_change"`
+	Exec            []struct {
+		APIVersion string            `tf:"api_version"`
+		Command    string            `tf:"command"`
+		Args       []string          `tf:"args"`
+		Env        map[string]string `tf:"env"`
+	} `tf:"exec"`
 }
 
 // tuningArguments have no say in which cluster is meant, so they may be unknown.
-var tuningArguments = []string{"qps", "burst", "apply_retry_count", "lazy_load", "dry_run_on_plan"}
+var tuningArguments = []string{"qps", "burst", "apply_retry_count", "lazy_load", "dry_run_on_plan", "on_cluster_change"}
 
-func newProviderMeta(ctx context.Context, config values, version string) (*providerMeta, error) {
-	args := cluster.Arguments{Text: map[string]string{}, ConfigPaths: config.strings("config_paths"), UserAgent: apply.ClientSideManager + "/" + version}
+func newProviderMeta(ctx context.Context, config sdkx.Values, version string) (*providerMeta, error) {
+	typed := sdkx.Decode[providerArgs](config)
+	args := cluster.Arguments{Text: map[string]string{}, ConfigPaths: typed.ConfigPaths, UserAgent: apply.ClientSideManager + "/" + version}
 	given := config.AsValueMap()
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		switch value := given[name]; {
@@ -44,11 +58,11 @@ func newProviderMeta(ctx context.Context, config values, version string) (*provi
 			args.Text[name] = value.AsBigFloat().Text('f', -1)
 		}
 	}
-	for i, exec := range config.blocks("exec") {
+	for i, exec := range typed.Exec {
 		if i > 0 {
 			return nil, errors.New("the provider has more than one exec block: keep one")
 		}
-		args.Exec = &cluster.Exec{APIVersion: exec.str("api_version"), Command: exec.str("command"), Args: exec.strings("args"), Env: exec.stringMap("env")}
+		args.Exec = new(cluster.Exec(exec))
 	}
 	settings, err := cluster.Resolve(args, os.Getenv)
 	if err != nil {
@@ -58,7 +72,9 @@ func newProviderMeta(ctx context.Context, config values, version string) (*provi
 		diagnostics.Warn(ctx, "The provider's host is empty",
 			"So the current context of your kubeconfig picks the cluster. If that is meant, set config_context, or host = null. If not, set load_config_file = false.")
 	}
-	return &providerMeta{Applier: apply.New(cluster.New(settings)), handovers: apply.NewHandovers(), dryRunOnPlan: config.flag("dry_run_on_plan")}, nil
+	return &providerMeta{
+		Applier: apply.New(cluster.New(settings), sdkx.AwaitOthers), dryRunOnPlan: typed.DryRunOnPlan, refusesOtherCluster: typed.OnClusterChange == refuseOnClusterChange,
+	}, nil
 }
 
 // connectable is false while the cluster's address or credentials are unknown.

@@ -12,7 +12,8 @@ func manyConfigMaps(count int, value string) string {
 
 func TestRequestsPerObject(t *testing.T) {
 	e := newEnv(t)
-	const n, discovery = 20, 1
+	// The cluster is asked who it is where no object on record has shown that.
+	const n, discovery, identity = 20, 1, 1
 	expect := func(gets, changes, total int) {
 		t.Helper()
 		sent := e.requests()
@@ -22,14 +23,16 @@ func TestRequestsPerObject(t *testing.T) {
 	}
 	e.config(manyConfigMaps(n, "one"))
 	e.apply()
-	expect(n, n, 2*n+discovery)
+	expect(n, n, 2*n+discovery+identity)
 	e.planIsEmpty()
 	expect(n, 0, n+discovery)
 	e.config(manyConfigMaps(n, "two"))
-	e.apply("-refresh=false")
-	expect(n, n, 2*n+discovery)
+	e.plan("-refresh=false", "-out=plan")
+	expect(0, 0, identity)
+	e.apply("plan")
+	expect(n, n, 2*n+discovery+identity)
 	e.terraform("destroy", "-refresh=false")
-	expect(0, n, n+discovery)
+	expect(0, n, n+discovery+identity)
 }
 
 func TestEveryRequestTakesAToken(t *testing.T) {

@@ -7,34 +7,39 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/validation"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/compat"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
-func resourceManifest() *schema.Resource {
+// manifestVersion is that of gavinbunney/kubectl and alekc/kubectl 2. Terraform refuses
+// state of a higher version, so raising it would bar the way back.
+const manifestVersion = 1
+
+func resourceManifest() resourceType {
 	resource := &schema.Resource{
-		Description:          "Applies one Kubernetes object from YAML or JSON, waits for it, and deletes it on destroy.",
-		Schema:               manifestSchema(),
-		CreateWithoutTimeout: operation(createManifest),
-		ReadWithoutTimeout:   operation(readManifest),
-		UpdateWithoutTimeout: operation(updateManifest),
-		DeleteWithoutTimeout: operation(deleteManifest),
-		Timeouts:             resourceTimeouts(),
-		Importer:             &schema.ResourceImporter{StateContext: importManifest},
-		Identity:             &schema.ResourceIdentity{SchemaFunc: manifestIdentitySchema},
-		ResourceBehavior:     schema.ResourceBehavior{MutableIdentity: true}, // api_version changes in place
-		// The version of gavinbunney/kubectl and alekc/kubectl 2. Terraform refuses
-		// state of a higher version, so raising it would bar the way back.
-		SchemaVersion:                  1,
-		ValidateRawResourceConfigFuncs: validateResource(),
+		Description:                    "Applies one Kubernetes object from YAML or JSON, waits for it, and deletes it on destroy.",
+		Schema:                         manifestSchema(),
+		SchemaVersion:                  manifestVersion,
+		CreateWithoutTimeout:           operation(applyManifest),
+		ReadWithoutTimeout:             operation(readManifest),
+		UpdateWithoutTimeout:           operation(applyManifest),
+		DeleteWithoutTimeout:           operation(deleteManifest),
+		Timeouts:                       resourceTimeouts(),
+		Importer:                       sdkx.Importer(importManifest),
+		Identity:                       &schema.ResourceIdentity{SchemaFunc: manifestIdentitySchema},
+		ResourceBehavior:               schema.ResourceBehavior{MutableIdentity: true}, // api_version changes in place
+		ValidateRawResourceConfigFuncs: sdkx.Validator(validateManifest),
 	}
-	resource.StateUpgraders = []schema.StateUpgrader{{Version: 0, Type: resource.CoreConfigSchema().ImpliedType(), Upgrade: upgradeManifestV0}}
-	return resource
+	resource.StateUpgraders = []schema.StateUpgrader{{Version: 0, Type: resource.CoreConfigSchema().ImpliedType(), Upgrade: compat.UpgradeManifestV0}}
+	return resourceType{Resource: resource, Plan: planManifest, PlanDestroy: planManifestDestroy, Complete: completeManifest, Move: moveToManifest}
 }
 
 func manifestSchema() schemaMap {
 	text := func(description string) *schema.Schema { return computed(schema.TypeString, description) }
 	all := merged(applySchema(false), waitSchema(), fieldsSchema("Read after the wait and at each refresh. A missing field gives `\"\"`."), schemaMap{
 		"yaml_body":               sensitive(required("The manifest: one object, as YAML or JSON.")),
+		"override_namespace":      optional(schema.TypeString, overrideNamespaceDescription),
 		"yaml_overlay_wo":         optional(schema.TypeString, "A YAML fragment that is merged over `yaml_body` at apply, and never stored. It may hold ephemeral values."),
 		"yaml_overlay_wo_version": optional(schema.TypeInt, "Change this to send `yaml_overlay_wo` again."),
 		"force_new":               flag(false, "Replace the object whenever the manifest's content changes."),
@@ -73,16 +78,16 @@ func manifestIdentitySchema() schemaMap {
 	}
 }
 
-func refAttributes(ref manifest.Ref) attributes {
-	all := attributes{"api_version": ref.APIVersion, "kind": ref.Kind, "name": ref.Name}
+func refAttributes(ref manifest.Ref) sdkx.Attributes {
+	all := sdkx.Attributes{"api_version": ref.APIVersion, "kind": ref.Kind, "name": ref.Name}
 	if ref.Namespace != "" {
 		all["namespace"] = ref.Namespace
 	}
 	return all
 }
 
-func storeIdentity(d *schema.ResourceData, ref manifest.Ref) error {
-	identity, err := d.Identity()
+func storeIdentity(c call, ref manifest.Ref) error {
+	identity, err := c.Identity()
 	if err != nil {
 		return err
 	}
@@ -90,53 +95,4 @@ func storeIdentity(d *schema.ResourceData, ref manifest.Ref) error {
 		err = errors.Join(err, identity.Set(name, value))
 	}
 	return err
-}
-
-// record returns what the last apply left, or what another provider's would have.
-func (m *memo) record(state values) apply.Record {
-	switch {
-	case m.Record != nil:
-		return *m.Record
-	case state.flag("server_side_apply"):
-		return apply.Record{ServerSide: true, Manager: state.str("field_manager")}
-	}
-	return apply.Record{}
-}
-
-// manifestRequest reads a change from prior, which is null for a new resource, to
-// args. Only config has the write-only overlay.
-func manifestRequest(prior, args, config values, m *memo) (r apply.Request, err error) {
-	if r.Options, err = args.applyOptions(); err != nil {
-		return r, err
-	}
-	if r.Object, err = args.object(); err != nil {
-		return r, err
-	}
-	if r.Overlay, err = readOverlay(config, r.Object); err != nil {
-		return r, err
-	}
-	if prior.IsNull() {
-		r.NewOverlay, r.RefuseExisting = true, args.off("adopt_existing")
-		return r, nil
-	}
-	r.UID, r.Record, r.Mask = prior.str("uid"), m.record(prior), append(r.Mask, m.Hidden...)
-	r.NewOverlay = !equivalent(prior.attr("yaml_overlay_wo_version"), args.attr("yaml_overlay_wo_version")) ||
-		usable(config.Value) && (r.Overlay == nil) != (r.Record.Overlay == nil)
-	if m.Origin != originImport { // an imported body is full of defaults, which are not ours to prune
-		r.Previous, _ = prior.object() // another provider may have taken a body that we do not
-	}
-	return r, nil
-}
-
-func readOverlay(config values, object manifest.Object) (manifest.Object, error) {
-	const name = "yaml_overlay_wo"
-	stream, err := manifest.Parse(name, config.str(name))
-	switch {
-	case err != nil || len(stream.Documents) == 0:
-		return nil, err
-	case len(stream.Documents) > 1:
-		return nil, errors.New(name + " holds several documents: give it one fragment")
-	}
-	overlay, err := apply.NewOverlay(stream.Documents[0].Object, object)
-	return overlay, about(name, err)
 }

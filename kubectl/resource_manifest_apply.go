@@ -5,143 +5,114 @@ import (
 	"context"
 	"errors"
 
-	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
-
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
-// unreadyReport is the drift that has a failed wait planned again.
-const unreadyReport = "the last apply ended before the object was ready"
-
-// manifestChange is one create or update.
-type manifestChange struct {
-	*providerMeta
-	d           *schema.ResourceData
-	prior, args values
-	memo        *memo
-	request     apply.Request
-}
-
-func createManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
-	*memoOf(ctx) = memo{} // a replacement is handed its predecessor's
-	return changeManifest(ctx, s, d, "create")
-}
-
-func updateManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
-	d.Partial(true) // until the write has worked, state stays as it was
-	return changeManifest(ctx, s, d, "update")
-}
-
-func changeManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData, verb string) (err error) {
-	c := manifestChange{providerMeta: s, d: d, prior: values{d.GetRawState()}, args: values{d.GetRawPlan()}, memo: memoOf(ctx)}
-	if c.request, err = manifestRequest(c.prior, c.args, values{d.GetRawConfig()}, c.memo); err != nil {
+// applyManifest is a create or an update.
+func applyManifest(ctx context.Context, s *providerMeta, c call) error {
+	creating := c.Prior().IsNull()
+	if c.Partial(!creating); creating { // until the write has worked, state stays as it was
+		*c.Private = privateState{} // a replacement is handed its predecessor's
+	}
+	facts, err := manifestCase(c.Prior(), c.Planned(), c.Config(), c.Private)
+	if err != nil {
 		return err
 	}
-	if namespace := c.request.Object.Ref().Namespace; namespace != c.args.str("namespace") {
-		if err := d.Set("namespace", namespace); err != nil {
+	if observed, ok := c.Private.Planned.Observed[facts.Key()]; ok && !creating {
+		facts.Observed = observed
+	}
+	args, decided := sdkx.Decode[manifestArgs](c.Planned()), change.Decide(facts)
+	if decided.Op == change.Replace { // Terraform replaces, and not this call
+		decided.Op = change.Update
+	}
+	return problem.About(facts.Ref(), args.Timeouts.within(ctx, verb(c), func(ctx context.Context) error {
+		live, err := writeManifest(ctx, s, c, args, &decided)
+		if decided.Record == nil {
 			return err
 		}
-	}
-	run := c.write
-	if c.memo.StateOnly {
-		run = c.storeSettings
-	}
-	return about(c.request.Object.Ref(), c.args.within(ctx, verb, run))
+		if err == nil {
+			c.Partial(false)
+			c.Private.Alekc3 = false
+			err = awaitManifest(ctx, s, c, args, decided, live)
+		}
+		decided.Record.Borrowed = decided.Record.Borrowed && err != nil
+		storeRecord(c.Private, *decided.Record)
+		return errors.Join(err, c.Set("drift", driftReport("", decided.Record)))
+	}))
 }
 
-func (c manifestChange) write(ctx context.Context) error {
-	result, err := c.Apply(ctx, c.request)
-	if err != nil {
-		c.memo.Hidden = append(c.memo.Hidden, c.request.OverlayPaths()...)
-		return err
+// writeManifest executes the change, if that is a write, and leaves the new record in it.
+func writeManifest(ctx context.Context, s *providerMeta, c call, args manifestArgs, decided *change.Change) (manifest.Object, error) {
+	stored := sdkx.Attributes{}
+	if namespace := decided.Ref().Namespace; namespace != sdkx.Decode[refArgs](c.Planned()).Namespace {
+		stored["namespace"] = namespace
 	}
-	live := result.Live
-	if result.Adopted && c.prior.IsNull() && !c.args.flag("apply_only") {
+	if !decided.Writes() {
+		s.Hold(ctx, decided.Record.Ref, decided.Record.UID)
+		decided.Record.TakeSettings(decided.Desired)
+		decided.Record.Origin, decided.Record.Unready = "", false
+		return nil, errors.Join(c.Store(stored), storeIdentity(c, decided.Record.Ref))
+	}
+	result, err := s.Write(ctx, *decided, nil)
+	if decided.Record = result.Record; result.Record == nil || err != nil && !c.Prior().IsNull() {
+		return nil, err
+	}
+	// The object is in state from here on: whatever becomes of the wait, and even if
+	// the create has only perhaps landed.
+	s.noteCluster(c.Private, err)
+	c.SetId(result.Record.Ref.ID())
+	stored["uid"], stored["live_uid"] = result.Record.UID, result.Record.UID
+	if err == nil {
+		fingerprint := args.fingerprint(decided.Desired.Object, result.Record, result.Live)
+		stored["yaml_incluster"], stored["live_manifest_incluster"] = fingerprint, fingerprint
+	}
+	if result.Adopted && c.Prior().IsNull() && !args.ApplyOnly {
 		diagnostics.Warn(ctx, "Existing object adopted",
-			"%s existed already. It is now managed by this resource, and destroy will delete it. Set apply_only = true to keep it, or adopt_existing = false to make this an error.", live.Ref())
+			"%s existed already. It is now managed by this resource, and destroy will delete it. Set apply_only = true to keep it, or adopt_existing = false to make this an error.", result.Record.Ref)
 	}
-	// The object is in state from here on, whatever becomes of the wait.
-	c.d.Partial(false)
-	c.d.SetId(live.Ref().ID())
-	*c.memo, c.request.Record = memo{Record: &result.Record}, result.Record
-	fingerprint := fingerprintOf(c.request, live, c.args)
-	stored := attributes{"uid": live.UID(), "live_uid": live.UID(), "yaml_incluster": fingerprint, "live_manifest_incluster": fingerprint}
-	return errors.Join(stored.store(c.d), storeIdentity(c.d, live.Ref()), c.await(ctx, live))
+	return result.Live, errors.Join(err, c.Store(stored), storeIdentity(c, result.Record.Ref))
 }
 
-// storeSettings is an update that writes nothing to the cluster.
-func (c manifestChange) storeSettings(ctx context.Context) error {
-	ref := placed(c.request.Object.Ref(), c.d.Id())
-	c.Hold(ctx, ref, c.request.UID)
-	var live manifest.Object
-	if !c.args.known("results") || c.d.HasChanges(waitArguments...) {
-		var err error
-		if _, live, err = c.Client.Find(ctx, ref); err != nil {
-			return apply.Advise(err)
-		} else if live == nil && !c.request.Object.Expires() {
-			return errors.New("the object has been deleted since the plan\nApply again to create it.")
-		}
-	}
-	c.d.Partial(false)
-	*c.memo = memo{Record: &c.request.Record, Hidden: c.memo.Hidden}
-	if live == nil {
-		results, err := c.args.results(ctx, nil, nil, false)
-		if !c.args.known("results") {
-			err = errors.Join(err, c.d.Set("results", results))
-		}
-		return errors.Join(err, storeIdentity(c.d, ref))
-	}
-	return errors.Join(storeIdentity(c.d, ref), c.await(ctx, live))
-}
-
-// await waits for the object, and stores what is read from it afterwards.
-func (c manifestChange) await(ctx context.Context, live manifest.Object) error {
-	criteria, err := c.args.criteria()
-	if err != nil {
-		return err
-	}
-	criteria.Mask = c.request.Secrets()
-	live, waitErr := wait.Ready(ctx, c.Client, live, criteria)
-	results, err := c.args.results(ctx, live, criteria.Mask, waitErr == nil)
-	stored := attributes{"results": results, "drift": ""}
-	if c.memo.Unready = waitErr != nil; c.memo.Unready {
-		stored["drift"] = unreadyReport
-	}
-	return errors.Join(waitErr, err, stored.store(c.d))
-}
-
-// fingerprintOf is yaml_incluster. It must not depend on an overlay's values.
-func fingerprintOf(r apply.Request, live manifest.Object, args values) string {
-	written := r.Object.WithMetadata("namespace", live.Ref().Namespace)
-	if r.Record.Overlay != nil {
-		live = manifest.Mask(r.Record.Overlay).Apply(live)
-	}
-	return drift.Fingerprint(written, live, args.strings("ignore_fields"))
-}
-
-func deleteManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
-	state := values{d.GetRawState()}
-	if state.flag("apply_only") {
+// awaitManifest waits for the object, and stores what is read from it afterwards.
+func awaitManifest(ctx context.Context, s *providerMeta, c call, args manifestArgs, decided change.Change, live manifest.Object) error {
+	if decided.Op == change.None && c.Planned().Known("results") {
 		return nil
 	}
-	mask, _ := state.patterns("sensitive_fields", "mask_paths") // no mistake in these may block a destroy
-	cascade := apply.Background
-	if state.flag("wait") {
-		cascade = apply.Foreground
+	live, waitErr := s.Await(ctx, decided.Case, live)
+	results, err := args.results(ctx, live, args.resultMask(decided.Record), waitErr == nil && live != nil)
+	return errors.Join(waitErr, err, c.Set("results", results))
+}
+
+func deleteManifest(ctx context.Context, s *providerMeta, c call) error {
+	state := sdkx.Decode[manifestState](c.Prior())
+	removal := state.removal(c.Private)
+	if removal.Reason == change.NotPruning {
+		return nil
 	}
-	return about(state.ref(), state.within(ctx, "delete", func(ctx context.Context) error {
-		if object, err := state.object(); err == nil {
-			diagnostics.Hide(ctx, mask, object)
+	deletion := apply.Deletion{Cascade: apply.Background, Leaving: c.Private.Planned.Leaving}
+	if state.Wait {
+		deletion.Cascade = apply.Foreground
+	}
+	deletion.Cascade = cmp.Or(state.DeleteCascade, deletion.Cascade)
+	return problem.About(state.ref(), state.Timeouts.within(ctx, "delete", func(ctx context.Context) error {
+		if applied := removal.Record.Applied; applied != nil {
+			diagnostics.Hide(ctx, removal.Mask(), applied.Object)
 		}
-		terminating, err := s.Delete(ctx, state.ref(), state.str("uid"), cmp.Or(state.str("delete_cascade"), cascade))
-		if err != nil || terminating == nil || !state.flag("wait") {
+		if err := s.checkClusterOfDelete(ctx, c.Private); err != nil {
 			return err
 		}
-		diagnostics.Hide(ctx, mask, terminating)
-		return wait.Gone(ctx, s.Client, terminating)
+		done, terminating, err := s.Delete(ctx, removal, deletion)
+		if err != nil {
+			return err
+		}
+		if apply.WarnOfLeft(ctx, []change.Change{done}, "was"); terminating == nil || !state.Wait {
+			return nil
+		}
+		return s.AwaitGone(ctx, terminating)
 	}))
 }

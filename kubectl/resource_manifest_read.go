@@ -1,82 +1,56 @@
 package kubectl
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"strings"
-
-	"github.com/hashicorp/go-cty/cty"
-	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/compat"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
-// inspection is what a look at a kubectl_manifest's object found.
-type inspection struct {
-	request     apply.Request   // with no Object if the body in state cannot be read
-	live        manifest.Object // nil if the object is proven absent
-	expired     bool            // it is a Job that has run, and that its TTL has removed
-	report      string
-	fingerprint string
+func refreshManifest(ctx context.Context, s *providerMeta, state manifestState, private *privateState, record *change.Record) (apply.Finding, error) {
+	in := s.inspection(private, state.DriftEngine, state.ShowDriftValues)
+	in.Untouched = func(live manifest.Object) bool {
+		return state.fingerprint(record.Applied.Object, record, live) == state.Fingerprint
+	}
+	return s.Refresh(ctx, change.Case{Holder: manifestHolder, Record: record, Desired: record.Applied}, in, nil)
 }
 
-func inspectManifest(ctx context.Context, s *providerMeta, state values, m *memo) (found inspection, err error) {
-	request, bodyErr := manifestRequest(state, state, values{cty.NilVal}, m)
-	target, live, err := s.Client.Find(ctx, state.ref())
-	if found = (inspection{request: request, live: live}); err == nil && !m.Unready {
-		found.expired, err = s.Expired(ctx, request, live)
-	}
-	if err != nil || live == nil || found.expired || bodyErr != nil || m.Origin == originImport {
-		return found, apply.Advise(err)
-	}
-	found.fingerprint = fingerprintOf(request, live, state)
-	var record apply.Record
-	found.report, record, err = s.Drift(ctx, apply.Inspection{
-		Request: request, Target: target, Live: live,
-		Engine: state.str("drift_engine"), Show: state.str("show_drift_values"),
-		Untouched: found.fingerprint == state.str("yaml_incluster"),
-	})
-	m.Record = &record
-	return found, err
-}
-
-func readManifest(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
-	state, m := values{d.GetRawState()}, memoOf(ctx)
-	ref := placed(state.ref(), d.Id())
-	if err := storeIdentity(d, ref); err != nil || !s.refreshable(ctx) {
+func readManifest(ctx context.Context, s *providerMeta, c call) error {
+	state := sdkx.Decode[manifestState](c.Prior())
+	records := []change.Record{*state.record(c.Private)}
+	record := &records[0]
+	if err := storeIdentity(c, record.Ref); err != nil || !s.refreshable(ctx) {
 		return err
 	}
-	found, err := inspectManifest(ctx, s, state, m)
-	if err != nil {
-		return about(ref, err)
-	}
-	if found.live == nil {
-		if !found.expired {
-			d.SetId("")
-		}
-		return d.Set("drift", "")
-	}
-	s.Refreshed(ctx, ref, found.live.UID())
-	if m.Unready {
-		found.report = strings.TrimSpace(strings.TrimSpace(found.report) + "\n" + unreadyReport)
-	}
-	results, err := state.results(ctx, found.live, found.request.Secrets(), false)
-	stored := attributes{"drift": found.report, "results": results, "uid": cmp.Or(state.str("uid"), found.live.UID()), "live_uid": found.live.UID()}
-	// The two fingerprints are equal exactly if there is no drift. alekc/kubectl's
-	// own form of them is kept until the next write, so that nothing seems to change.
-	applied := state.str("yaml_incluster")
+	found, err := refreshManifest(ctx, s, state, c.Private, record)
 	switch {
-	case found.report != "":
-		stored["live_manifest_incluster"] = found.fingerprint
-	case found.fingerprint == "" || strings.Contains(applied, "="):
-		stored["live_manifest_incluster"] = applied
-	default:
-		stored["yaml_incluster"], stored["live_manifest_incluster"] = found.fingerprint, found.fingerprint
+	case err != nil:
+		return problem.About(record.Ref, err)
+	case found.Lost:
+		c.SetId("")
+		return nil
+	case found.Live == nil && found.Drift != "":
+		return c.Store(sdkx.Attributes{"drift": driftReport(found.Drift, record), "live_uid": ""}) // so that the plan expects a new one
+	case found.Live == nil:
+		return c.Set("drift", "")
 	}
-	if found.live.Terminating() && found.report != "" {
-		stored["live_uid"] = "" // so that the plan expects a new one
+	s.FindShared(ctx, records)
+	s.learnCluster(ctx, c.Private, found.Confirmed)
+	storeRecord(c.Private, *record)
+	results, err := state.results(ctx, found.Live, state.resultMask(record), false)
+	stored := sdkx.Attributes{"drift": driftReport(found.Drift, record), "results": results, "uid": record.UID, "live_uid": found.Live.UID()}
+	fingerprint := ""
+	if record.Applied != nil {
+		fingerprint = state.fingerprint(record.Applied.Object, record, found.Live)
 	}
-	return errors.Join(err, stored.store(d))
+	stored["yaml_incluster"], stored["live_manifest_incluster"] = compat.Fingerprints(state.Fingerprint, fingerprint, found.Drift != "")
+	if found.Live.Terminating() && found.Drift != "" {
+		stored["live_uid"] = ""
+	}
+	return errors.Join(err, c.Store(stored))
 }

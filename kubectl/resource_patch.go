@@ -1,19 +1,40 @@
 package kubectl
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
-	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
-func resourcePatch() *schema.Resource {
-	return &schema.Resource{
+type patchArgs struct {
+	maskArgs
+	waitArgs
+	Body           string   `tf:"yaml_body"`
+	FieldManager   string   `tf:"field_manager"`
+	WaitForRollout bool     `tf:"wait_for_rollout"`
+	Timeouts       timeouts `tf:"timeouts"`
+}
+
+type patchState struct {
+	patchArgs
+	ID    string `tf:"id"`
+	UID   string `tf:"uid"`
+	Shown string `tf:"yaml_body_parsed"`
+	Drift string `tf:"drift"`
+	Undo  string `tf:"undo"`
+}
+
+func resourcePatch() resourceType {
+	return resourceType{Plan: planPatch, PlanDestroy: func(ctx context.Context, s *providerMeta, p *plan) error { return s.checkClusterOfPlan(ctx, p) }, Resource: &schema.Resource{
 		Description: "Manages a few fields of an object that somebody else owns, and gives them back on destroy. It never creates or deletes the object.",
 		Schema: merged(maskingSchema(), waitSchema(), schemaMap{
 			"yaml_body":        sensitive(required("The object's `apiVersion`, `kind`, name and namespace, and the fields to set. A field set to `null` is removed.")),
@@ -25,107 +46,162 @@ func resourcePatch() *schema.Resource {
 			"drift":            computed(schema.TypeString, "The patched fields that the last refresh found changed, or `\"\"`."),
 			"undo":             sensitive(computed(schema.TypeString, "The provider's record of the fields' earlier values. Its format is not for use in configurations.")),
 		}),
-		CreateWithoutTimeout: operation(func(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
-			return applyPatch(ctx, s, d, "create")
-		}),
-		UpdateWithoutTimeout: operation(func(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
-			return applyPatch(ctx, s, d, "update")
-		}),
+		CreateWithoutTimeout:           operation(applyPatch),
+		UpdateWithoutTimeout:           operation(applyPatch),
 		ReadWithoutTimeout:             operation(readPatch),
 		DeleteWithoutTimeout:           operation(deletePatch),
 		Timeouts:                       resourceTimeouts(),
-		ValidateRawResourceConfigFuncs: validateResource(),
-	}
+		ValidateRawResourceConfigFuncs: sdkx.Validator(validatePatch),
+	}}
 }
 
-// patchRequest reads a change from prior, which is null for a new resource, to args.
-func patchRequest(prior, args values) (p apply.Patch, err error) {
-	if p.Options, err = args.applyOptions(); err != nil {
-		return p, err
-	}
-	if text := prior.str("undo"); text != "" && json.Unmarshal([]byte(text), &p.Undo) != nil {
-		return p, errors.New("the patch's undo record in state cannot be read\nRestore the state from a backup, or remove the resource from it.")
-	}
-	p.UID = prior.str("uid")
-	p.Object, err = args.object()
-	return p, err
+func (a patchArgs) settings() (change.Settings, error) {
+	s := change.Settings{Partial: true, FieldManager: a.FieldManager, Criteria: readiness.Criteria{Rules: rollouts(a.WaitForRollout)}}
+	var err error
+	s.Mask, err = patterns("sensitive_fields", a.SensitiveFields)
+	err = errors.Join(err, a.addTo(&s))
+	return s, err
 }
 
-func planPatch(ctx context.Context, _ *providerMeta, p *plan) (err error) {
-	var object manifest.Object
-	if p.config.known("yaml_body") {
-		if object, err = p.object(ctx); err != nil {
-			return err
-		}
-		if object["status"] != nil {
-			return about(object.Ref(), errors.New("status cannot be patched\nRemove it from yaml_body."))
-		}
-		if before, _ := p.prior.object(); before != nil && p.isOther(before.Ref(), object.Ref()) {
-			p.replace("yaml_body")
-		}
+func validatePatch(ctx context.Context, config sdkx.Values) error {
+	args := sdkx.Decode[patchArgs](config)
+	if config.Known(sdkx.Names[waitArgs]()...) {
+		args.warnIfEmpty(ctx)
 	}
-	p.set("drift", "")
-	p.memo.StateOnly = !p.creating() && !p.changed("yaml_body", "drift") && !p.changed(waitArguments...)
-	if !p.memo.StateOnly {
-		p.unknown("undo", "uid")
-	}
-	return p.planShownBody(object)
+	_, err := args.settings()
+	return errors.Join(err, args.Timeouts.validate())
 }
 
-func applyPatch(ctx context.Context, s *providerMeta, d *schema.ResourceData, verb string) error {
-	if memoOf(ctx).StateOnly {
+func (a patchArgs) desired() (*change.Desired, error) {
+	settings, settingsErr := a.settings()
+	object, err := firstObject(a.Body, "")
+	if err = cmp.Or(err, settingsErr); err != nil {
+		return nil, err
+	}
+	return change.NewDesired(object, settings), nil
+}
+
+// record takes from the other attributes what format 0 left to them.
+func (s patchState) record() (*change.Record, error) {
+	inventory, err := change.ReadInventory(s.Undo)
+	applied, bodyErr := s.desired()
+	if err = cmp.Or(problem.Advise(err, "Restore the state from a backup, or remove the resource from it."), bodyErr); err != nil {
+		return nil, err
+	}
+	record := append(inventory.Records, change.Record{})[0]
+	if inventory.Format == 0 {
+		record.Ref, record.UID, record.Digest = placed(applied.Object.Ref(), s.ID), s.UID, applied.Digest
+		record.Key, record.Unready = record.Ref.Key(), s.Drift == unreadyReport
+	}
+	record.SetApplied(applied)
+	return &record, nil
+}
+
+// patchCase reads a change from prior, which is null for a new resource.
+func patchCase(prior, planned sdkx.Values) (c change.Case, err error) {
+	if c.Desired, err = sdkx.Decode[patchArgs](planned).desired(); err != nil || prior.IsNull() {
+		return c, err
+	}
+	state := sdkx.Decode[patchState](prior)
+	c.Observed.Drift = realDrift(state.Drift)
+	c.Record, err = state.record()
+	return c, err
+}
+
+func planPatch(ctx context.Context, s *providerMeta, p *plan) error {
+	if p.Set("drift", ""); !p.Config.Known("yaml_body") {
+		p.Unknown("undo", "uid", "yaml_body_parsed")
 		return nil
 	}
-	args := values{d.GetRawPlan()}
-	d.Partial(true)
-	request, err := patchRequest(values{d.GetRawState()}, args)
-	criteria, criteriaErr := args.criteria()
-	if err = errors.Join(err, criteriaErr); err != nil {
-		return err
-	}
-	return about(request.Object.Ref(), args.within(ctx, verb, func(ctx context.Context) error {
-		live, undo, err := s.Patch(ctx, request)
-		if err != nil {
-			return err
-		}
-		d.Partial(false)
-		d.SetId(live.Ref().ID())
-		stored := attributes{"uid": live.UID(), "undo": string(manifest.JSON(undo)), "drift": ""}
-		criteria.Mask = request.Mask
-		if _, err = wait.Ready(ctx, s.Client, live, criteria); err != nil {
-			stored["drift"] = unreadyReport
-		}
-		memoOf(ctx).Unready = err != nil
-		return errors.Join(err, stored.store(d))
-	}))
-}
-
-func readPatch(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
-	state := values{d.GetRawState()}
-	request, err := patchRequest(state, state)
-	if err != nil || !s.refreshable(ctx) {
-		return err
-	}
-	_, live, err := s.Client.Find(ctx, request.Object.Ref())
-	switch {
-	case err != nil:
-		return about(request.Object.Ref(), apply.Advise(err))
-	case live == nil:
-		d.SetId("")
-		return nil
-	}
-	report := apply.PatchDrift(request, live, state.str("show_drift_values"))
-	if report == "" && memoOf(ctx).Unready {
-		report = unreadyReport
-	}
-	return d.Set("drift", report)
-}
-
-func deletePatch(ctx context.Context, s *providerMeta, d *schema.ResourceData) error {
-	state := values{d.GetRawState()}
-	request, err := patchRequest(state, state)
+	c, err := patchCase(p.Prior, p.Planned())
 	if err != nil {
 		return err
 	}
-	return about(request.Object.Ref(), state.within(ctx, "delete", func(ctx context.Context) error { return s.Unpatch(ctx, request) }))
+	args := sdkx.Decode[patchArgs](p.Planned())
+	if err := checkSingle(ctx, p, args.Body, c.Ref()); err != nil {
+		return err
+	}
+	if c.Desired.Object["status"] != nil {
+		return problem.About(c.Ref(), problem.New("status cannot be patched", "Remove it from yaml_body."))
+	}
+	if !p.Config.Known("sensitive_fields") {
+		p.Unknown("yaml_body_parsed")
+	} else if p.Changed("yaml_body", "sensitive_fields") {
+		p.Set("yaml_body_parsed", shownBody(c.Desired.Object, args.SensitiveFields, c.Record, sdkx.Decode[patchState](p.Prior).Shown))
+	}
+	decided := change.Decide(c)
+	if decided.Op == change.Replace {
+		p.Replace("yaml_body")
+	}
+	if decided.Writes() {
+		p.Unknown("uid")
+	}
+	if p.Empty() {
+		return nil
+	}
+	p.Unknown("undo")
+	return s.checkClusterOfPlan(ctx, p)
+}
+
+func applyPatch(ctx context.Context, s *providerMeta, c call) error {
+	facts, err := patchCase(c.Prior(), c.Planned())
+	if err != nil {
+		c.Partial(true)
+		return err
+	}
+	decided := change.Decide(facts)
+	return problem.About(facts.Ref(), sdkx.Decode[patchArgs](c.Planned()).Timeouts.within(ctx, verb(c), func(ctx context.Context) (err error) {
+		result, report := apply.Result{Record: facts.Record}, ""
+		if decided.Writes() {
+			result, err = s.Write(ctx, decided, nil)
+			s.noteCluster(c.Private, err)
+		}
+		switch facts.Record = result.Record; {
+		case result.Record == nil:
+			return err
+		case err != nil && !c.Prior().IsNull(): // the record is new, but the old arguments have the update planned again
+			report = facts.Observed.Drift
+			err = errors.Join(err, c.KeepPrior(append(slices.DeleteFunc(sdkx.Names[patchArgs](), func(name string) bool { return name == "timeouts" }), "yaml_body_parsed")...))
+		case err == nil && decided.Op != change.None:
+			_, err = s.Await(ctx, facts, result.Live)
+		case err == nil:
+			facts.Record.TakeSettings(facts.Desired)
+			facts.Record.Unready = false
+		}
+		c.SetId(facts.Record.Ref.ID())
+		return errors.Join(err, storePatch(c, facts.Record, report))
+	}))
+}
+
+func storePatch(c call, record *change.Record, found string) error {
+	return c.Store(sdkx.Attributes{"uid": record.UID, "undo": change.Inventory{Records: []change.Record{*record}}.String(), "drift": driftReport(found, record)})
+}
+
+func readPatch(ctx context.Context, s *providerMeta, c call) error {
+	state := sdkx.Decode[patchState](c.Prior())
+	record, err := state.record()
+	if err != nil || !s.refreshable(ctx) {
+		return err
+	}
+	if old := c.Private.Record; old != nil { // format 0 had this one field there
+		record.Unready, c.Private.Record = record.Unready || old.Unready, nil
+	}
+	found, err := s.Refresh(ctx, change.Case{Record: record, Desired: record.Applied}, s.inspection(c.Private, "", state.ShowDriftValues), nil)
+	if err != nil {
+		return problem.About(record.Ref, err)
+	} else if found.Lost {
+		c.SetId("")
+		return nil
+	}
+	s.learnCluster(ctx, c.Private, found.Confirmed)
+	return storePatch(c, record, found.Drift)
+}
+
+func deletePatch(ctx context.Context, s *providerMeta, c call) error {
+	state := sdkx.Decode[patchState](c.Prior())
+	record, err := state.record()
+	if err = cmp.Or(err, s.checkClusterOfDelete(ctx, c.Private)); err != nil {
+		return err
+	}
+	return problem.About(record.Ref, state.Timeouts.within(ctx, "delete", func(ctx context.Context) error { return s.Unpatch(ctx, record) }))
 }

@@ -17,7 +17,7 @@ func NewServer(version string) func() tfprotov5.ProviderServer {
 		sdk := newSDKServer(version)
 		mux, err := tf5muxserver.NewMuxServer(context.Background(),
 			func() tfprotov5.ProviderServer { return sdk },
-			func() tfprotov5.ProviderServer { return newFrameworkServer(sdk.meta) },
+			func() tfprotov5.ProviderServer { return newFrameworkServer(sdk.Meta) },
 		)
 		if err != nil {
 			panic(fmt.Sprintf("the provider's two halves do not fit together: %v", err))

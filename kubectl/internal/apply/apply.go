@@ -1,162 +1,205 @@
-// Package apply writes objects to a cluster, checks them for drift, and deletes
-// them. Every resource type goes through it.
+// Package apply observes objects in a cluster, and executes the changes that
+// package change decides. Every resource type goes through it.
 package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait"
 )
 
-// Applier acts on one cluster for the length of one Terraform run.
+// Applier acts on one cluster for the length of one plan, or of one apply.
 type Applier struct {
 	Client *cluster.Client
-	ledger *ledger
+	// awaitOthers returns when the other resources of the run have had their turn.
+	awaitOthers func(context.Context)
+	ledger      *ledger
 }
 
 // New returns an Applier that has written nothing yet.
-func New(client *cluster.Client) *Applier { return &Applier{client, newLedger()} }
-
-// Options say how objects are applied.
-type Options struct {
-	ServerSide     bool
-	FieldManager   string // for server-side apply
-	ForceConflicts bool
-	Validation     string // Ignore, Warn or Strict
-	Ignore         []manifest.Path
-	Mask           manifest.Mask
+func New(client *cluster.Client, awaitOthers func(context.Context)) *Applier {
+	return &Applier{client, awaitOthers, newLedger()}
 }
 
-// Record is what one apply of an object leaves, in state, for the next.
-type Record struct {
-	// ServerSide is set if the last write was a server-side apply.
-	ServerSide bool `json:"serverSide,omitempty"`
-	// Manager made the last server-side apply, however long ago that was.
-	Manager string `json:"manager,omitempty"`
-	// Accepted holds digests of the differences between manifest and object that
-	// applying does not remove. Measured is unset in other providers' state.
-	Accepted []string `json:"accepted,omitempty"`
-	Measured bool     `json:"measured,omitempty"`
-	// Created is the creationTimestamp of an object that expires.
-	Created string `json:"created,omitempty"`
-	// Overlay lists the fields that a write-only overlay has set.
-	Overlay []manifest.Path `json:"overlay,omitempty"`
-}
-
-// Request asks for one object.
-type Request struct {
-	Options
-	Object manifest.Object
-	// Previous is the manifest of the last apply, and Record what that left. UID is
-	// the object that the resource holds. All are zero for a new resource.
-	Previous manifest.Object
-	Record   Record
-	UID      string
-	// Overlay is merged over Object. Unless NewOverlay is set, the fields of the
-	// last one keep their live values.
-	Overlay    manifest.Object
-	NewOverlay bool
-	// RefuseExisting makes it an error to find an object other than UID.
-	RefuseExisting bool
-	// Seen, if set, saves the first read.
-	Seen *Seen
-}
-
-// Seen is the outcome of a recent read. Object is nil if there was none.
-type Seen struct{ Object manifest.Object }
-
-// Result is an object that has been applied.
+// Result is what a write did, whether or not it then failed.
 type Result struct {
+	// Record is the one to keep. It is nil if there was none, and nothing can have been written.
+	Record *change.Record
 	Live   manifest.Object
-	Record Record
 	// Adopted is set if the object was there before, and not from this run.
 	Adopted bool
+	// Vanished is set if the object on record had gone since the plan.
+	Vanished bool
 }
 
-// Secrets returns the mask for the request's object, the overlay's fields included.
-func (r Request) Secrets() manifest.Mask {
-	// A masked key would keep every other path from finding its list element.
-	return slices.Concat(r.Mask, slices.DeleteFunc(slices.Concat(r.Record.Overlay, r.OverlayPaths()), manifest.Path.IsElementKey))
+// Write executes a create, an adoption, an update or a replacement. It never
+// returns a terminating object: it waits until that is gone, and creates another.
+func (a *Applier) Write(ctx context.Context, c change.Change, lookups Lookups) (result Result, err error) {
+	if c.Desired.Partial {
+		result, err = a.patch(ctx, c.Case)
+	} else {
+		result, err = a.writeWhole(ctx, c, lookups)
+	}
+	if err == nil {
+		result.Record.TakeDocument(c.Desired)
+		result.Record.Unready = c.Desired.Awaits() != ""
+	}
+	if result.Record != nil {
+		result.Record.TakeSettings(c.Desired)
+		a.learnIdentity(ctx)
+	}
+	return result, err
 }
 
-// Apply makes the cluster hold the object. It never returns a terminating one:
-// it waits until that is gone, and creates another.
-func (a *Applier) Apply(ctx context.Context, r Request) (Result, error) {
-	diagnostics.Hide(ctx, r.Secrets(), r.Object, r.Previous, r.Overlay)
-	progress := attempt{Applier: a, Request: r}
+// learnIdentity finds out which cluster has been written to, even after Ctrl-C.
+func (a *Applier) learnIdentity(ctx context.Context) {
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+	}
+	_, _ = a.Client.Identity(ctx) // otherwise the next refresh learns it
+}
+
+func (a *Applier) writeWhole(ctx context.Context, c change.Change, lookups Lookups) (Result, error) {
+	try := attempt{Applier: a, change: c, request: newRequest(ctx, c.Case), lookups: lookups}
+	if c.Record != nil {
+		try.Record = new(*c.Record)
+	}
+	if c.Op == change.Replace {
+		if err := a.makeRoom(ctx, c); err != nil {
+			return try.Result, err
+		}
+	}
 	for {
-		var result Result
-		err := a.Client.Retry(ctx, func() (err error) {
-			result, err = progress.run(ctx)
-			return err
-		})
-		if err != nil {
-			return result, a.explain(ctx, r, err)
+		if err := a.Client.Retry(ctx, func() error { return try.run(ctx) }); err != nil {
+			if try.Record != nil {
+				try.Record.Hidden = slices.Concat(try.Record.Hidden, try.request.overlayPaths())
+			}
+			return try.Result, a.explain(ctx, try.request, err)
 		}
-		if !result.Live.Terminating() {
-			return result, nil
+		if !try.Live.Terminating() {
+			return try.Result, nil
 		}
-		if err := wait.Gone(ctx, a.Client, result.Live); err != nil {
-			return Result{}, fmt.Errorf("an earlier object of this name is still terminating: %w", err)
+		if err := wait.Gone(ctx, a.Client, try.Live); err != nil {
+			return try.Result, fmt.Errorf("an earlier object of this name is still terminating: %w", err)
 		}
 	}
 }
 
-// attempt is what one try of an apply remembers for the next.
+// makeRoom deletes an object for its replacement, if an update still will not do
+// and the server would accept the new one.
+func (a *Applier) makeRoom(ctx context.Context, c change.Change) error {
+	if err := a.dryRun(ctx, c.Case, true); !isImmutable(err) {
+		return err
+	}
+	old := change.Case{Holder: change.Holder{ID: c.Holder.ID, Marks: c.Holder.Marks, Destroying: true}, Record: c.Record}
+	outcome, _, err := a.Delete(ctx, change.Decide(old), Deletion{Cascade: Background, Replacing: true})
+	if err == nil && outcome.Op != change.Prune {
+		return problem.New("the object cannot be replaced, because "+outcome.Why(), "Undo the change, or delete the object with kubectl.")
+	}
+	return err
+}
+
+// ErrVanished is about an object that was deleted between the plan and the apply,
+// perhaps along with others that the plan took to be there.
+var ErrVanished = problem.New("the object has been deleted since the plan", "Apply again, to create it and whatever went with it.")
+
+// attempt is what one try of a write remembers for the next.
 type attempt struct {
 	*Applier
-	Request
+	Result
+	change  change.Change
+	request request
+	lookups Lookups
 	// mayHaveCreated is set once a create has gone out with no clear refusal.
 	mayHaveCreated bool
 }
 
-func (a *attempt) run(ctx context.Context) (Result, error) {
-	target, err := a.Client.Resolve(ctx, a.Object.Ref())
+func (a *attempt) run(ctx context.Context) error {
+	c, r := a.change, a.request
+	target, err := a.Client.Resolve(ctx, r.object.Ref())
 	if err != nil {
-		return Result{}, err
+		return err
 	}
 	defer a.ledger.lock(target)()
-	live, err := a.read(ctx, target)
-	if err != nil || live.Terminating() {
-		return Result{Live: live}, err
+	live, err := a.read(ctx, target, c.Key(), a.lookups)
+	if a.lookups = nil; err != nil {
+		return err
 	}
-	foreign := live != nil && live.UID() != a.UID && !a.mayHaveCreated
-	if foreign && a.RefuseExisting {
-		return Result{}, errors.New("the object already exists, and adopt_existing is false\nImport it, delete it, or set adopt_existing = true.")
+	other := live.UID() != r.uid
+	if r.uid != "" && (other || live.Terminating()) && c.Op == change.Update && c.Observed.Drift == "" && !r.object.Expires() {
+		if a.Vanished = true; target.IsContainer() {
+			return ErrVanished
+		}
 	}
-	w := prepare(ctx, a.Request, target, live)
-	reply, err := a.send(ctx, w, false)
+	if a.Live = live; live.Terminating() {
+		return nil
+	}
+	foreign := live != nil && other && !a.mayHaveCreated && (c.Record == nil || r.uid != "" || !c.Record.Pending)
+	if foreign && c.Record == nil && r.RefuseExisting {
+		return problem.New("the object already exists, and adopt_existing is false", "Import it, delete it, or set adopt_existing = true.")
+	}
+	w := prepare(ctx, r, target, live)
+	reply, err := a.send(ctx, &w, false)
 	if live == nil && !apierrors.IsAlreadyExists(err) && !cluster.IsMissing(err) {
 		a.mayHaveCreated = true
 	}
-	if err != nil || reply.Terminating() {
-		return Result{Live: reply}, err
+	if err != nil && (cluster.MayHaveLanded(err) || ctx.Err() != nil) {
+		a.note(target, live, foreign).Pending = true
 	}
-	diagnostics.Hide(ctx, a.Secrets(), reply)
-	first := a.Hold(ctx, target.Ref, reply.UID())
-	return Result{Live: reply, Record: w.record(reply), Adopted: foreign && first}, nil
+	if a.Live = reply; err != nil || reply.Terminating() {
+		return err
+	}
+	diagnostics.Hide(ctx, r.secrets(), reply)
+	a.Adopted = a.Hold(ctx, target.Ref, reply.UID()) && foreign
+	record := a.note(target, reply, foreign)
+	record.Written, record.Version = w.written(reply), ""
+	if holder := reply.Holder(); reply["status"] == nil && !reply.AsksToBeKept() && (holder == "" || holder == c.Holder.ID) {
+		record.Version = reply.ResourceVersion()
+	}
+	record.Contested = record.Contested || w.adopting() && w.mark != ""
+	record.Origin, record.Pending, record.Hidden, record.Found = "", false, nil, change.Observed{Shared: c.Observed.Shared}
+	record.DropSpentMasks(live, reply)
+	a.warnOfNoEffect(ctx, w, reply)
+	return nil
 }
 
-func (a *attempt) read(ctx context.Context, target cluster.Target) (manifest.Object, error) {
-	if seen := a.Seen; seen != nil {
-		a.Seen = nil
-		return seen.Object, nil
+// note puts an object on record. It has no UID if its create may have landed.
+func (a *attempt) note(target cluster.Target, live manifest.Object, foreign bool) *change.Record {
+	if a.Record == nil {
+		a.Record = &change.Record{Key: a.change.Key(), Borrowed: foreign}
 	}
-	return a.Client.Get(ctx, target)
+	a.Record.Ref, a.Record.UID = target.Ref, live.UID()
+	return a.Record
 }
 
-// send makes the write, or asks the server what it would do.
-func (a *Applier) send(ctx context.Context, w write, dryRun bool) (manifest.Object, error) {
-	if w.serverSide {
-		return a.serverSide(ctx, w, dryRun)
+// Await waits until an object meets its criteria, and notes that on its record.
+// live is the reply to its write, or nil. It returns the last version that it saw.
+func (a *Applier) Await(ctx context.Context, c change.Case, live manifest.Object) (_ manifest.Object, err error) {
+	c.Record.Unready = c.Desired.Awaits() != ""
+	if live == nil {
+		if _, live, err = a.Client.Find(ctx, c.Record.Ref); err != nil {
+			return nil, Advise(err)
+		} else if live == nil && !c.Desired.Object.Expires() {
+			return nil, ErrVanished
+		}
 	}
-	return a.clientSide(ctx, w, dryRun)
+	if live != nil {
+		criteria := c.Desired.Criteria
+		criteria.Mask = newRequest(ctx, c).secrets()
+		live, err = wait.Ready(ctx, a.Client, live, criteria)
+	}
+	c.Record.Unready = err != nil
+	return live, err
 }

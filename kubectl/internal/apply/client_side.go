@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
 // ClientSideManager is the field manager of client-side apply.
@@ -49,14 +49,19 @@ func (a *Applier) clientSide(ctx context.Context, w write, dryRun bool) (manifes
 	// The annotation records want, not sent: it must not hold the overlay.
 	modified := annotate(w.sent, lastApplied(w.want))
 	if w.live == nil {
-		return a.Client.Create(ctx, w.target, modified, options)
+		return a.Client.Create(ctx, w.target, w.marked(modified), options)
 	}
 	patch, err := w.threeWayPatch(modified)
 	if err != nil {
 		return nil, err
 	}
-	if len(patch.fields) == 0 && !dryRun {
+	mark, _ := holderPath.Get(w.live)
+	remark := w.mark != "" && mark != w.mark
+	if len(patch.fields) == 0 && !dryRun && !(remark && w.adopting()) {
 		return w.live, nil
+	}
+	if remark {
+		holderPath.Set(patch.fields, w.mark)
 	}
 	if (w.pinned || patch.pinned) && !dryRun {
 		patch.fields = patch.fields.WithMetadata("resourceVersion", w.live.ResourceVersion())
@@ -68,15 +73,22 @@ func (a *Applier) clientSide(ctx context.Context, w write, dryRun bool) (manifes
 // manifest lacks them.
 func (w write) original() manifest.Object {
 	original := annotated(w.live)
-	if original == nil || w.Record.ServerSide && w.previous != nil {
+	if original == nil || w.last.ServerSide && w.previous != nil {
 		original = w.previous
 	}
 	if original == nil {
 		original = w.want
 	}
 	kept, _ := w.lastOverlay()
+	for _, field := range w.inherited() {
+		kept = append(kept, drift.Leaf{Path: field.Path, Value: field.Live})
+	}
+	for _, at := range w.cleared {
+		value, _ := at.Get(w.live)
+		kept = append(kept, drift.Leaf{Path: at, Value: value})
+	}
 	// With the annotation on both sides, no patch can erase all annotations.
-	original = annotate(withLeaves(original, kept), "{}").WithMetadata("namespace", w.target.Namespace)
+	original = annotate(withLeaves(withoutNulls(original), kept), "{}").WithMetadata("namespace", w.target.Namespace)
 	original["apiVersion"] = w.target.APIVersion
 	return original
 }
@@ -108,7 +120,7 @@ func (w write) threeWayPatch(modified manifest.Object) (patch clientPatch, err e
 	var fields map[string]any
 	if err != nil || json.Unmarshal(text, &fields) != nil {
 		// The library's message quotes the objects.
-		return patch, errors.New("the manifest cannot be merged with the live object\nCheck that each element of a list such as containers, env or ports has its name or port, or set server_side_apply = true.")
+		return patch, problem.New("the manifest cannot be merged with the live object", "Check that each element of a list such as containers, env or ports has its name or port, or set server_side_apply = true.")
 	}
 	patch.fields = fields
 	patch.pinned = patch.pinned || patch.fields.Field("metadata", "finalizers") != nil

@@ -2,102 +2,155 @@ package apply
 
 import (
 	"context"
+	"maps"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/keymutex"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 )
 
-// ledger knows which objects this run's resources hold. When an object moves
-// between two resources, Terraform runs the delete of one and the create of the
-// other in any order; the ledger makes both orders end with the object there.
+// ledger is what the resources of one process know of one another. Terraform plans
+// and applies them in any order; the ledger makes every order end alike. Between
+// processes, the marks on the objects do the same.
 type ledger struct {
 	objects keymutex.KeyMutex
 
-	mu        sync.Mutex
-	written   map[string]manifest.Ref // by UID
-	refreshed map[string]bool
+	mu      sync.Mutex
+	written map[string]manifest.Ref // by UID
+	changed map[string]bool         // written or deleted, by key
+	// refreshed counts the resources that have read an object, by key.
+	refreshed map[string]int
+	// conflictable holds the refreshed objects of which other managers own a part.
+	conflictable map[string]manifest.Object
+	claims       map[string]*claim
+	leaving      map[string]bool // the holders whose destroy is planned
+	unfinished   map[string]*Unfinished
+	patched      map[string][]patchedFields // by UID
+}
+
+// claim is what the plans so far mean to do with one object.
+type claim struct {
+	// listedBy names the resources that have it on record.
+	listedBy []string
+	// One of them goes on holding it; another resource takes it; one deletes it.
+	held, taken, deleted bool
 }
 
 func newLedger() *ledger {
-	return &ledger{objects: keymutex.NewHashed(1024), written: map[string]manifest.Ref{}, refreshed: map[string]bool{}}
+	return &ledger{
+		objects: keymutex.NewHashed(1024), written: map[string]manifest.Ref{}, changed: map[string]bool{},
+		refreshed: map[string]int{}, conflictable: map[string]manifest.Object{}, claims: map[string]*claim{},
+		leaving: map[string]bool{}, unfinished: map[string]*Unfinished{}, patched: map[string][]patchedFields{},
+	}
 }
 
 // lock keeps other writes and deletes off an object until unlock is called.
 func (l *ledger) lock(target cluster.Target) (unlock func()) {
 	l.objects.LockKey(target.Key())
-	return func() { _ = l.objects.UnlockKey(target.Key()) } // it never fails
+	return func() {
+		l.with(func() { l.changed[target.Key()] = true })
+		_ = l.objects.UnlockKey(target.Key()) // it never fails
+	}
+}
+
+func (l *ledger) with(use func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	use()
+}
+
+func (l *ledger) touched(target cluster.Target) (changed bool) {
+	l.with(func() { changed = l.changed[target.Key()] })
+	return changed
+}
+
+// claim lets edit, if it is set, change the claim on an object, and returns that.
+func (l *ledger) claim(ref manifest.Ref, edit func(*claim)) (now claim) {
+	key := ref.Key()
+	l.with(func() {
+		if l.claims[key] == nil {
+			l.claims[key] = &claim{}
+		}
+		if edit != nil {
+			edit(l.claims[key])
+		}
+		now = *l.claims[key]
+	})
+	return now
 }
 
 // Hold protects an object from deletion for the rest of the run. It reports
 // whether the caller is the first to do so, and warns if not.
-func (a *Applier) Hold(ctx context.Context, ref manifest.Ref, uid string) bool {
-	if uid == "" { // moved from a kubernetes_manifest, and not yet refreshed
+func (a *Applier) Hold(ctx context.Context, ref manifest.Ref, uid string) (first bool) {
+	if uid == "" { // moved from another tool, and not yet refreshed
 		return true
 	}
-	a.ledger.mu.Lock()
-	defer a.ledger.mu.Unlock()
-	_, held := a.ledger.written[uid]
-	if a.ledger.written[uid] = ref; held {
+	a.ledger.with(func() {
+		_, held := a.ledger.written[uid]
+		a.ledger.written[uid], first = ref, !held
+	})
+	if !first {
 		warnShared(ctx, ref)
 	}
-	return !held
-}
-
-// Refreshed notes that a resource holds an object, and warns if another does too.
-func (a *Applier) Refreshed(ctx context.Context, ref manifest.Ref, uid string) {
-	a.ledger.mu.Lock()
-	defer a.ledger.mu.Unlock()
-	if a.ledger.refreshed[uid] {
-		warnShared(ctx, ref)
-	}
-	a.ledger.refreshed[uid] = true
+	return first
 }
 
 func warnShared(ctx context.Context, ref manifest.Ref) {
 	diagnostics.Warn(ctx, "One object is held by two resources",
-		"%s is also held by another resource. They overwrite each other, and destroying either deletes the object. Drop one with a removed block (destroy = false), or use kubectl_patch for a few fields.", ref)
+		"%s is also held by another resource, and they overwrite each other. Remove it from one of them, or use kubectl_patch for a few fields.", ref)
 }
 
-// protects returns the written object that deleting this one would delete: the
-// object itself, one in the namespace, or one of the kind that a CRD defines.
-func (l *ledger) protects(target cluster.Target, uid string, defines schema.GroupKind) (manifest.Ref, bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	written, ok := l.written[uid]
-	kind := target.GroupKind()
-	if ok || uid != "" && kind != manifest.NamespaceKind && kind != manifest.CRDKind {
-		return written, ok
-	}
-	for _, written := range l.written {
-		if uid == "" && written.Key() == target.Key() ||
-			kind == manifest.NamespaceKind && written.Namespace == target.Name ||
-			kind == manifest.CRDKind && written.GroupKind() == defines {
-			return written, true
+// writtenWith names an object of this run that deleting the record's would delete:
+// that object itself, or one of its contents.
+func (l *ledger) writtenWith(record *change.Record) (name string) {
+	l.with(func() {
+		if _, ok := l.written[record.UID]; ok {
+			name = record.Ref.String()
+		} else if record.UID == "" || record.Ref.IsContainer() {
+			for _, written := range l.written {
+				if record.UID == "" && written.Key() == record.Ref.Key() || record.Contains(written) {
+					name = written.String()
+				}
+			}
 		}
-	}
-	return manifest.Ref{}, false
+	})
+	return name
 }
 
-// holdsGroup reports whether an object of an API group has been written.
-func (l *ledger) holdsGroup(group string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, written := range l.written {
-		if written.GroupKind().Group == group {
-			return true
+// Unfinished is what a create that failed has left. Terraform taints its resource,
+// and tries again by a delete and a create that shares no state with it.
+type Unfinished struct {
+	Holder  string
+	Records []change.Record
+	Drift   map[string]string
+}
+
+// Leave notes an unfinished create, for the one that carries on with it.
+func (a *Applier) Leave(u Unfinished) {
+	a.ledger.with(func() {
+		for _, record := range u.Records {
+			a.ledger.unfinished[record.Key] = &u
 		}
-	}
-	return false
+	})
 }
 
-// WasRefreshed reports whether a resource has refreshed the object in this run.
-func (a *Applier) WasRefreshed(uid string) bool {
-	a.ledger.mu.Lock()
-	defer a.ledger.mu.Unlock()
-	return a.ledger.refreshed[uid]
+// Resume returns the unfinished create that had most of the desired objects, or nil.
+// With take, no other create gets it.
+func (a *Applier) Resume(desired []*change.Desired, take bool) (found *Unfinished) {
+	a.ledger.with(func() {
+		shared := map[*Unfinished]int{}
+		for _, d := range desired {
+			if u := a.ledger.unfinished[d.Key]; u != nil {
+				if shared[u]++; shared[u] > shared[found] {
+					found = u
+				}
+			}
+		}
+		maps.DeleteFunc(a.ledger.unfinished, func(_ string, u *Unfinished) bool { return take && u == found })
+	})
+	return found
 }

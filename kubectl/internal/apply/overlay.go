@@ -29,10 +29,10 @@ func NewOverlay(fragment, object manifest.Object) (manifest.Object, error) {
 	return overlay, nil
 }
 
-// OverlayPaths returns the fields that the request's overlay sets.
-func (r Request) OverlayPaths() []manifest.Path {
+// overlayPaths returns the fields that the request's overlay sets.
+func (r request) overlayPaths() []manifest.Path {
 	var paths []manifest.Path
-	for _, leaf := range drift.Leaves(r.Overlay) {
+	for _, leaf := range drift.Leaves(r.overlay) {
 		paths = append(paths, leaf.Path)
 	}
 	return paths
@@ -41,7 +41,7 @@ func (r Request) OverlayPaths() []manifest.Path {
 // lastOverlay returns the live values of the last overlay's fields, and the
 // fields that have gone missing.
 func (w write) lastOverlay() (kept []drift.Leaf, lost []manifest.Path) {
-	for _, at := range w.Record.Overlay {
+	for _, at := range w.last.Overlay {
 		if value, ok := at.Get(w.live); ok {
 			kept = append(kept, drift.Leaf{Path: at, Value: value})
 		} else {
@@ -56,17 +56,17 @@ func (w write) lastOverlay() (kept []drift.Leaf, lost []manifest.Path) {
 func (w *write) addOverlay() {
 	kept, lost := w.lastOverlay()
 	var leaves []drift.Leaf
-	if w.NewOverlay || lost != nil {
-		leaves = drift.Leaves(w.Overlay)
+	if w.newOverlay || lost != nil {
+		leaves = drift.Leaves(w.overlay)
 	}
-	if !w.NewOverlay {
+	if !w.newOverlay {
 		leaves, w.pinned = append(leaves, kept...), w.pinned || kept != nil
 	}
 	w.sent = withLeaves(w.sent, leaves)
 	seen := map[string]bool{}
 	for _, leaf := range leaves {
 		if name := leaf.Path.String(); !seen[name] && !manifest.IsVoid(leaf.Value) {
-			seen[name], w.overlay = true, append(w.overlay, leaf.Path)
+			seen[name], w.overlaid = true, append(w.overlaid, leaf.Path)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
@@ -15,29 +16,31 @@ import (
 // write is a request worked out against one version of the live object. Apply,
 // the drift check and the check at plan all start from it, and so agree.
 type write struct {
-	Request
+	request
 	target cluster.Target
 	live   manifest.Object // nil if there is none
 
-	want     manifest.Object // the manifest as the server stores it
-	previous manifest.Object // likewise, or nil
+	want     manifest.Object // the manifest as the server stores it, as previous is here too
 	sent     manifest.Object // want, with the overlay and with ignored fields protected
-	overlay  []manifest.Path
+	overlaid []manifest.Path
+	cleared  []manifest.Path // leftovers of the live object that have to go
 	edited   []manifest.Path // ignored fields that the user changed
 	pinned   bool            // sent holds values of this version of live
 
 	serverSide bool
+	mark       string // the holder annotation, if there is to be one
+	version    string // that of live once managedFields have been rewritten
 }
 
-func prepare(ctx context.Context, r Request, target cluster.Target, live manifest.Object) write {
-	diagnostics.Hide(ctx, r.Secrets(), live)
-	w := write{Request: r, target: target, live: live}
-	w.want = r.Object.Stored().WithMetadata("namespace", target.Namespace)
-	if r.Previous != nil {
-		w.previous = r.Previous.Stored().WithMetadata("namespace", target.Namespace)
+func prepare(ctx context.Context, r request, target cluster.Target, live manifest.Object) write {
+	diagnostics.Hide(ctx, r.secrets(), live)
+	w := write{request: r, target: target, live: live}
+	w.want = r.object.Stored().WithMetadata("namespace", target.Namespace)
+	if r.previous != nil {
+		w.previous = r.previous.Stored().WithMetadata("namespace", target.Namespace)
 	}
 	w.serverSide = r.ServerSide || !fitsAnnotation(w.want, live)
-	w.sent = w.want
+	w.sent, w.mark = w.want, w.chooseMark()
 	if live != nil {
 		base := w.previous
 		if base == nil {
@@ -46,6 +49,7 @@ func prepare(ctx context.Context, r Request, target cluster.Target, live manifes
 		protection := drift.Protect(w.want, base, live, r.Ignore, w.serverSide)
 		w.sent, w.edited, w.pinned = protection.Object, protection.Edited, protection.Borrowed
 	}
+	w.settleBlanks()
 	w.addOverlay()
 	w.dropServiceAccountAlias()
 	return w
@@ -79,6 +83,7 @@ func fitsAnnotation(want, live manifest.Object) bool {
 			others[name] = len(manifest.Text(value))
 		}
 	}
+	others[manifest.HolderAnnotation] = 32 // at most
 	others[manifest.LastApplied] = len(lastApplied(want))
 	size := 0
 	for name, length := range others {
@@ -111,18 +116,18 @@ func (w write) suspects(live manifest.Object) []drift.Change {
 		changes = append(changes, drift.Dropped(applied, w.sent, live)...)
 	}
 	seen := map[string]bool{}
-	return slices.DeleteFunc(changes, func(change drift.Change) bool {
-		repeated := seen[change.Path.String()]
-		seen[change.Path.String()] = true
-		return repeated || w.ignores(change.Path, live)
+	return slices.DeleteFunc(changes, func(found drift.Change) bool {
+		repeated := seen[found.Path.String()]
+		seen[found.Path.String()] = true
+		return repeated || w.ignores(found.Path, live)
 	})
 }
 
-// record describes the write, given the server's reply. Whatever still differs
+// written describes the write, given the server's reply. Whatever still differs
 // then is the server's doing, and is no drift as long as it stays so.
-func (w write) record(reply manifest.Object) Record {
-	record := Record{ServerSide: w.serverSide, Manager: w.Record.Manager, Measured: true}
-	for _, at := range w.overlay {
+func (w write) written(reply manifest.Object) change.Written {
+	record := change.Written{ServerSide: w.serverSide, Manager: w.last.Manager, Measured: true}
+	for _, at := range w.overlaid {
 		if _, kept := at.Get(reply); kept {
 			record.Overlay = append(record.Overlay, at)
 		}
@@ -139,9 +144,9 @@ func (w write) record(reply manifest.Object) Record {
 
 func (w write) digests(changes []drift.Change) []string {
 	var digests []string
-	for _, change := range changes {
-		if !slices.ContainsFunc(w.overlay, change.Path.HasPrefix) { // not even a hash of these may be stored
-			digests = append(digests, change.Digest())
+	for _, found := range changes {
+		if !slices.ContainsFunc(w.overlaid, found.Path.HasPrefix) { // not even a hash of these may be stored
+			digests = append(digests, found.Digest())
 		}
 	}
 	return digests

@@ -6,31 +6,27 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 )
 
-// Undo is what it takes to give one field back. A nil value is an absent field.
-type Undo struct {
-	Path    manifest.Path `json:"path"`
-	Earlier any           `json:"earlier"`
-	Written any           `json:"written"` // as the server stored it
-	// Existed counts the steps of Path that were there before.
-	Existed int `json:"existed"`
-}
-
-func findUndo(undo []Undo, at manifest.Path) *Undo {
-	if i := slices.IndexFunc(undo, func(u Undo) bool { return len(u.Path) == len(at) && u.Path.HasPrefix(at) }); i >= 0 {
+func findUndo(undo []change.Undo, at manifest.Path) *change.Undo {
+	if i := slices.IndexFunc(undo, func(u change.Undo) bool { return len(u.Path) == len(at) && u.Path.HasPrefix(at) }); i >= 0 {
 		return &undo[i]
 	}
 	return nil
 }
 
+func setsField(leaves []drift.Leaf, at manifest.Path) bool {
+	return slices.ContainsFunc(leaves, func(leaf drift.Leaf) bool { return len(leaf.Path) == len(at) && leaf.Path.HasPrefix(at) })
+}
+
 // edit returns the object with the leaves set and the other fields of last restored.
-func edit(ctx context.Context, live manifest.Object, leaves []drift.Leaf, last []Undo) (manifest.Object, []Undo) {
+func edit(ctx context.Context, live manifest.Object, leaves []drift.Leaf, last []change.Undo) (manifest.Object, []change.Undo) {
 	after := live.Copy()
-	var dropped []Undo
+	var dropped []change.Undo
 	var staying []manifest.Path // fields that keep what we created around them alive
 	for _, leaf := range leaves {
 		staying = append(staying, leaf.Path)
@@ -38,7 +34,7 @@ func edit(ctx context.Context, live manifest.Object, leaves []drift.Leaf, last [
 	for _, old := range last {
 		now, _ := old.Path.Get(live)
 		switch {
-		case slices.ContainsFunc(leaves, func(leaf drift.Leaf) bool { return findUndo([]Undo{old}, leaf.Path) != nil }):
+		case setsField(leaves, old.Path):
 		case manifest.Equal(now, old.Written):
 			dropped = append(dropped, old)
 		case !manifest.Equal(now, old.Earlier):
@@ -54,11 +50,12 @@ func edit(ctx context.Context, live manifest.Object, leaves []drift.Leaf, last [
 	for _, old := range dropped {
 		removeCreated(after, old, staying)
 	}
-	undo := make([]Undo, len(leaves))
+	undo := make([]change.Undo, len(leaves))
 	for i, leaf := range leaves {
-		undo[i] = Undo{Path: leaf.Path, Existed: existing(after, leaf.Path, last)}
+		undo[i] = change.Undo{Path: leaf.Path, Existed: existing(after, leaf.Path, last)}
 		undo[i].Earlier, _ = leaf.Path.Get(after)
-		if old := findUndo(last, leaf.Path); old != nil {
+		// A patch that found its own value there learns the real one when that comes back.
+		if old := findUndo(last, leaf.Path); old != nil && (!manifest.Equal(old.Earlier, old.Written) || manifest.Equal(undo[i].Earlier, old.Written)) {
 			undo[i] = *old
 		}
 		undo[i].Earlier = runtime.DeepCopyJSONValue(undo[i].Earlier)
@@ -82,7 +79,7 @@ func put(o manifest.Object, at manifest.Path, value any) {
 }
 
 // existing counts the steps of a path that are in o, and not by our own doing.
-func existing(o manifest.Object, at manifest.Path, last []Undo) int {
+func existing(o manifest.Object, at manifest.Path, last []change.Undo) int {
 	steps := 0
 	for steps < len(at) && at[:steps+1].Find(o) != nil {
 		steps++
@@ -98,7 +95,7 @@ func existing(o manifest.Object, at manifest.Path, last []Undo) int {
 // removeCreated takes away the maps and list elements that were made to hold a
 // field. An element goes with the defaults that the server gave it; a map or
 // list only if it is empty.
-func removeCreated(o manifest.Object, old Undo, staying []manifest.Path) {
+func removeCreated(o manifest.Object, old change.Undo, staying []manifest.Path) {
 	for steps := len(old.Path) - 1; steps > old.Existed; steps-- {
 		parent := old.Path[:steps]
 		value, _ := parent.Get(o)

@@ -1,154 +1,233 @@
 package bundle
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
+	"time"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/wait"
 )
+
+// webhookDelay is for the API server to take up a new webhook, of which it gives no sign.
+const webhookDelay = time.Second
 
 // Outcome is what an apply did, whether or not it then failed.
 type Outcome struct {
-	// Inventory tracks every object that exists, old and new.
-	Inventory []Entry
-	Written   []string
-	Adopted   []string
+	// Records track every object that may exist, old and new.
+	Records          []change.Record
+	Written, Adopted []string
 }
 
 // run is one apply of a bundle.
 type run struct {
-	Spec
 	applier *apply.Applier
+	changes []change.Change
+	slots   chan struct{}
+	lookups map[collection]func() apply.Lookups
+	// stopWaiting ends the waits once something has failed.
+	stopWaiting context.CancelFunc
+	pruning     sync.Mutex
 
-	mu      sync.Mutex
-	entries map[string]Entry
-	written map[string]manifest.Object // the replies that a wait starts from; else nil
-	adopted []string
+	mu       sync.Mutex
+	records  map[string]change.Record
+	failures []error
+	vanished bool
+	Outcome
 }
 
-// Apply writes what has changed, stage by stage, then waits for the rollouts.
-// Only when all of that has worked does it prune.
-func Apply(ctx context.Context, applier *apply.Applier, s Spec) (Outcome, error) {
-	r := &run{Spec: s, applier: applier, entries: map[string]Entry{}, written: map[string]manifest.Object{}}
-	for _, entry := range s.Inventory {
-		r.entries[entry.Key] = entry
-	}
-	err := r.all(ctx)
-	slices.Sort(r.adopted)
-	inventory := slices.SortedFunc(maps.Values(r.entries), func(a, b Entry) int { return strings.Compare(a.Key, b.Key) })
-	return Outcome{inventory, slices.Sorted(maps.Keys(r.written)), r.adopted}, err
+type collection struct {
+	manifest.Ref
+	wave int
 }
 
-func (r *run) all(ctx context.Context) error {
-	for _, item := range r.Items {
-		diagnostics.Hide(ctx, r.Options.Mask, item.Object)
-		if !r.needsWrite(item) {
-			r.applier.Hold(ctx, item.Entry.Ref, item.Entry.UID)
-		}
-	}
-	for stage, items := range inStages(r.Items, itemRef) {
-		changed := slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !r.needsWrite(item) })
-		var seen map[string]*apply.Seen
-		if r.Options.ServerSide { // client-side, a stale read could lead to no write at all
-			seen = survey(ctx, r.applier.Client, changed)
-		}
-		err := each(ctx, changed, writers, itemRef, func(item Item) error { return r.write(ctx, item, seen[item.Key]) })
-		if err == nil && stage == stageDefinitions {
-			err = r.await(ctx, items)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if r.WaitForRollout {
-		if err := r.await(ctx, r.Items); err != nil {
-			return err
-		}
-	}
-	var remaining []Entry
-	var err error
-	if r.Prune {
-		remaining, err = Delete(ctx, r.applier, r.left(), r.Options.Mask)
-	}
-	for _, entry := range r.left() {
-		delete(r.entries, entry.Key)
-	}
-	for _, entry := range remaining {
-		r.entries[entry.Key] = entry
-	}
-	return err
+func collectionOf(c change.Change) collection {
+	ref := c.Ref()
+	ref.Name = ""
+	return collection{ref, c.Desired.Wave}
 }
 
-func (r *run) criteria() readiness.Criteria {
-	return readiness.Criteria{Rules: readiness.Rollouts, Mask: r.Options.Mask}
+// Apply executes the changes: it writes each object when what it needs is there, and
+// waits for it. Only when all of that has worked does it prune.
+func Apply(ctx context.Context, applier *apply.Applier, changes []change.Change, createNamespaces bool) (Outcome, error) {
+	r := &run{applier: applier, changes: changes, slots: make(chan struct{}, writers), records: map[string]change.Record{}}
+	for _, c := range changes {
+		if c.Record != nil {
+			record := *c.Record
+			if c.Desired != nil {
+				record.TakeSettings(c.Desired)
+				record.Unready = c.Op == change.Wait || record.Unready && c.Desired.Awaits() != ""
+			}
+			r.records[c.Key()] = record
+		}
+	}
+	err := r.all(ctx, createNamespaces)
+	slices.Sort(r.Written)
+	slices.Sort(r.Adopted)
+	r.Records = slices.Collect(maps.Values(r.records))
+	return r.Outcome, err
 }
 
-func (r *run) write(ctx context.Context, item Item, seen *apply.Seen) error {
-	request := r.request(item)
-	request.Seen = seen
-	result, err := r.applier.Apply(ctx, request)
-	// An object that was never ours is not ours to delete.
-	if r.ReplaceImmutable && apply.IsImmutable(err) && item.Entry != nil {
-		result, err = r.replace(ctx, item)
+func (r *run) all(ctx context.Context, createNamespaces bool) error {
+	desired := filter(r.changes, func(c change.Change) bool { return c.Desired != nil })
+	unwritten := filter(desired, func(c change.Change) bool { return !c.Writes() })
+	for _, c := range unwritten {
+		diagnostics.Hide(ctx, c.Mask(), c.Desired.Object)
+		r.applier.Hold(ctx, c.Record.Ref, c.Record.UID)
+	}
+	if !slices.ContainsFunc(r.changes, func(c change.Change) bool { return c.Op != change.None }) {
+		return nil
+	}
+	// What is not written would otherwise be missed, if it has gone with its Namespace or CRD.
+	err := r.verify(ctx, filter(unwritten, func(container change.Change) bool {
+		return container.Ref().IsContainer() && slices.ContainsFunc(desired, func(c change.Change) bool { return container.Record.Contains(c.Ref()) })
+	}))
+	if err == nil && createNamespaces {
+		err = r.createNamespaces(ctx, desired)
+	}
+	if err == nil {
+		err = r.writeAll(ctx, desired)
+	}
+	if err == nil && r.vanished {
+		err = r.verify(ctx, unwritten)
 	}
 	if err != nil {
 		return err
 	}
-	entry := Entry{Key: item.Key, Ref: result.Live.Ref(), UID: result.Live.UID(), Digest: item.Digest, Record: result.Record}
-	entry.Unready = r.criteria().Applies(item.Object) && (r.WaitForRollout || stageOf(entry.Ref) == stageDefinitions)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.entries[item.Key], r.written[item.Key] = entry, nil
-	if entry.Unready {
-		r.written[item.Key] = result.Live
+	return r.prune(ctx, filter(r.changes, isRemoval))
+}
+
+func (r *run) verify(ctx context.Context, changes []change.Change) error {
+	lookups := r.applier.LookUp(ctx, changes)
+	return each(ctx, changes, writers, func(_ int, c change.Change) error { return r.applier.Verify(ctx, c, lookups) })
+}
+
+// createNamespaces makes those that objects are written to, and that the text lacks.
+func (r *run) createNamespaces(ctx context.Context, desired []change.Change) error {
+	settled := map[string]bool{"": true}
+	for _, c := range desired {
+		if c.Ref().GroupKind() == manifest.NamespaceKind {
+			settled[c.Ref().Name] = true
+		}
 	}
-	if result.Adopted && item.Entry == nil {
-		r.adopted = append(r.adopted, item.Key)
+	for _, c := range desired {
+		if name := c.Ref().Namespace; c.Writes() && !settled[name] {
+			created, err := r.applier.EnsureNamespace(ctx, name)
+			if err != nil {
+				return err
+			}
+			settled[name], r.vanished = true, r.vanished || created
+		}
 	}
 	return nil
 }
 
-func (r *run) replace(ctx context.Context, item Item) (apply.Result, error) {
-	// The rehearsal also checks that the new object would be accepted.
-	request := r.request(item)
-	if err := r.applier.Rehearse(ctx, request); err != nil && !apply.IsImmutable(err) {
-		return apply.Result{}, err
-	} else if err != nil {
-		if _, err := r.applier.Delete(ctx, item.Entry.Ref, item.Entry.UID, apply.Background); err != nil {
-			return apply.Result{}, err
+func (r *run) writeAll(ctx context.Context, desired []change.Change) error {
+	members := map[collection][]change.Change{}
+	for _, c := range desired {
+		if c.Writes() && c.Desired.ServerSide { // client-side, a stale read could lead to no write at all
+			members[collectionOf(c)] = append(members[collectionOf(c)], c)
 		}
 	}
-	return r.applier.Apply(ctx, request)
+	r.lookups = map[collection]func() apply.Lookups{}
+	for name, changes := range members {
+		r.lookups[name] = sync.OnceValue(func() apply.Lookups { return r.applier.LookUp(ctx, changes) })
+	}
+	var waits context.Context
+	waits, r.stopWaiting = context.WithCancel(ctx)
+	defer r.stopWaiting()
+	var all sync.WaitGroup
+	for _, n := range newGraph(desired).nodes {
+		all.Go(func() {
+			var live manifest.Object
+			ok := await(n.needs)
+			if ok && n.Writes() {
+				live, ok = r.write(ctx, n.Change)
+			}
+			pass(n.written, ok)
+			pass(n.ready, ok && r.await(ctx, waits, n, live))
+		})
+	}
+	all.Wait()
+	return summarize(ctx, r.failures)
 }
 
-// await waits for all of the items that have not been seen ready.
-func (r *run) await(ctx context.Context, items []Item) error {
-	unready := slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !r.entries[item.Key].Unready })
-	return each(ctx, unready, together, itemRef, func(item Item) (err error) {
-		r.mu.Lock()
-		entry, live := r.entries[item.Key], r.written[item.Key]
-		r.mu.Unlock()
-		if live == nil { // written by an earlier apply
-			if _, live, err = r.applier.Client.Find(ctx, entry.Ref); live == nil {
-				return cmp.Or(apply.Advise(err), errors.New("somebody deleted the object\nApply again to create it."))
+func (r *run) fail(c change.Change, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.failures = append(r.failures, problem.About(c.Ref(), err))
+	r.stopWaiting()
+}
+
+func (r *run) write(ctx context.Context, c change.Change) (live manifest.Object, ok bool) {
+	r.slots <- struct{}{}
+	defer func() { <-r.slots }()
+	r.mu.Lock()
+	hopeless := len(r.failures) >= maxFailures || len(r.failures) > 0 && ctx.Err() != nil
+	r.mu.Unlock()
+	if hopeless {
+		return nil, false
+	}
+	var lookups apply.Lookups
+	if lookUp := r.lookups[collectionOf(c)]; lookUp != nil {
+		lookups = lookUp()
+	}
+	result, err := r.applier.Write(ctx, c, lookups)
+	if apply.IsAllocated(err) {
+		if err = r.pruneBlockers(ctx, c); err == nil {
+			result, err = r.applier.Write(ctx, c, nil)
+		}
+	}
+	if err != nil {
+		r.fail(c, err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if result.Record != nil {
+		r.records[c.Key()] = *result.Record
+	}
+	if r.vanished = r.vanished || result.Vanished; err == nil {
+		r.Written = append(r.Written, c.Key())
+	}
+	if result.Adopted && c.Record == nil {
+		r.Adopted = append(r.Adopted, c.Key())
+	}
+	return result.Live, err == nil
+}
+
+// await reports whether an object has become ready. live is the reply to its write, or nil.
+func (r *run) await(ctx, waits context.Context, n *node, live manifest.Object) bool {
+	r.mu.Lock()
+	record := r.records[n.Key()]
+	r.mu.Unlock()
+	c, own := n.Case, record.Unready
+	if c.Record = &record; n.Writes() && c.Desired.Criteria.Rules == readiness.NoRules && slices.ContainsFunc(n.ready, func(at *gate) bool { return at.wanted }) {
+		c.Desired = new(*c.Desired) // another object needs it, whatever wait_for_rollout says
+		c.Desired.Criteria.Rules = readiness.Rollouts
+	}
+	if own || c.Desired != n.Desired {
+		if _, err := r.applier.Await(waits, c, live); err != nil {
+			if waits.Err() == nil || ctx.Err() != nil {
+				r.fail(n.Change, err)
 			}
-		}
-		if _, err = wait.Ready(ctx, r.applier.Client, live, r.criteria()); err != nil {
-			return err
+			return false
 		}
 		r.mu.Lock()
-		defer r.mu.Unlock()
-		entry.Unready = false
-		r.entries[item.Key] = entry
-		return nil
-	})
+		r.records[n.Key()] = record
+		r.mu.Unlock()
+	}
+	ready := await(n.readyAfter)
+	if ready && n.settles && (n.Writes() || n.readyAfter != nil && slices.ContainsFunc(n.readyAfter, func(at *gate) bool { return at.providers[0].Writes() })) {
+		select {
+		case <-time.After(webhookDelay):
+		case <-waits.Done():
+		}
+	}
+	return ready
 }

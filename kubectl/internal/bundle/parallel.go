@@ -1,17 +1,17 @@
+// Package bundle puts the changes to many objects in order, and runs them in parallel.
 package bundle
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
 const (
@@ -19,39 +19,51 @@ const (
 	writers = 16
 	// together is for waits, which must all run at once and cost nothing meanwhile.
 	together = -1
-	// maxFailures ends a stage in which everything fails alike, each after its retries.
+	// maxFailures ends a run in which everything fails alike, each after its retries.
 	maxFailures = writers
 )
 
-// each runs work on all things, and reports the failures under their objects' names.
-func each[T any](ctx context.Context, things []T, limit int, ref func(T) manifest.Ref, work func(T) error) error {
+// each runs work on all changes, and reports the failures under their objects' names.
+func each(ctx context.Context, changes []change.Change, limit int, work func(i int, c change.Change) error) error {
 	var group errgroup.Group
 	group.SetLimit(limit)
 	var failed atomic.Int32
-	failures := make([]error, len(things))
-	for i, thing := range things {
+	failures := make([]error, len(changes))
+	for i, c := range changes {
 		if failed.Load() >= maxFailures {
 			break
 		}
 		group.Go(func() error {
-			if err := work(thing); err != nil {
-				failures[i] = fmt.Errorf("%s: %w", ref(thing), err)
+			if failures[i] = problem.About(c.Ref(), work(i, c)); failures[i] != nil {
 				failed.Add(1)
 			}
 			return nil
 		})
 	}
 	_ = group.Wait() // the failures are collected above
+	return summarize(ctx, failures)
+}
+
+// summarize returns the first failure, with a line on each of the next few.
+func summarize(ctx context.Context, failures []error) error {
 	if failures = slices.DeleteFunc(failures, func(err error) bool { return err == nil }); len(failures) < 2 {
-		return errors.Join(failures...)
+		return append(failures, nil)[0]
 	}
 	var others []string
 	for _, err := range failures[1:] {
-		cause, _, _ := strings.Cut(err.Error(), "\n")
-		others = append(others, diagnostics.Shorten(ctx, cause, 150))
+		others = append(others, diagnostics.Shorten(ctx, err.Error(), 150))
 	}
-	return fmt.Errorf("%s\nAlso failed:\n%s", diagnostics.Shorten(ctx, failures[0].Error(), 900), manifest.Enumerate(others, "\n", 3))
+	return problem.Detail(failures[0], "Also failed: "+manifest.Enumerate(others, "; ", 3))
 }
 
-func itemRef(item Item) manifest.Ref    { return item.Object.Ref() }
-func entryRef(entry Entry) manifest.Ref { return entry.Ref }
+func filter(changes []change.Change, keep func(change.Change) bool) []change.Change {
+	var kept []change.Change
+	for _, c := range changes {
+		if keep(c) {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+func isRemoval(c change.Change) bool { return c.Desired == nil }

@@ -36,6 +36,7 @@ type Client struct {
 	reached   bool      // some request has been answered
 	downSince time.Time // when an unbroken run of failed connections began
 	kinds     map[string][]metav1.APIResource
+	identity  *Identity
 }
 
 type connection struct {

@@ -185,7 +185,7 @@ func TestCRDCache(t *testing.T) {
 			func() {},
 			func() { _, _ = client.Create(ctx, crd, manifest.Object{}, Write{}) },
 			func() { _, _ = client.Patch(ctx, crd, types.MergePatchType, []byte("{}"), Write{}) },
-			func() { _, _ = twin.Delete(ctx, crd, "", "Background") },
+			func() { _, _ = twin.Delete(ctx, crd, "", "", "Background") },
 		} {
 			write()
 			var group sync.WaitGroup

@@ -41,6 +41,9 @@ func (t Target) path() string { return t.collection() + "/" + t.Name }
 // version asked for. It proves nothing about the kind's objects.
 var ErrKindNotServed = errors.New("the cluster does not serve this kind")
 
+// errVersionAbsent is ErrKindNotServed where the whole API version answered 404.
+var errVersionAbsent = fmt.Errorf("%w", ErrKindNotServed)
+
 // shared runs fetch once for all concurrent callers with the same key. It
 // outlives a caller that gives up, since the others still wait for it.
 func shared[T any](ctx context.Context, c *Client, key string, fetch func(context.Context) (T, error)) (T, error) {
@@ -64,10 +67,23 @@ func (c *Client) resource(ctx context.Context, apiVersion string, fits func(meta
 	if i := slices.IndexFunc(resources, isWanted); i >= 0 {
 		return resources[i], nil
 	}
-	resources, err := shared(ctx, c, apiVersion, func(ctx context.Context) ([]metav1.APIResource, error) {
+	resources, err := c.discover(ctx, apiVersion)
+	if i := slices.IndexFunc(resources, isWanted); i >= 0 {
+		return resources[i], nil
+	}
+	return metav1.APIResource{}, cmp.Or(err, Missing(ErrKindNotServed))
+}
+
+// discover asks for the resources of one API version, and remembers them.
+func (c *Client) discover(ctx context.Context, apiVersion string) ([]metav1.APIResource, error) {
+	return shared(ctx, c, apiVersion, func(ctx context.Context) ([]metav1.APIResource, error) {
 		var list metav1.APIResourceList
-		err := c.do(ctx, request{verb: "GET", path: apiPath(apiVersion), timeout: c.settings.discoveryTimeout}, &list)
-		if err != nil && !apierrors.IsNotFound(err) {
+		switch err := c.do(ctx, request{verb: "GET", path: apiPath(apiVersion), timeout: c.settings.discoveryTimeout}, &list); {
+		case apierrors.IsNotFound(err):
+			return nil, Missing(errVersionAbsent)
+		case apierrors.IsServiceUnavailable(err):
+			return nil, fmt.Errorf("the API %s is unavailable (%w): check `kubectl get apiservices`", apiVersion, err)
+		case err != nil:
 			return nil, err
 		}
 		// Two resources may share a kind, as OpenShift's processedtemplates and templates
@@ -78,13 +94,18 @@ func (c *Client) resource(ctx context.Context, apiVersion string, fits func(meta
 		c.kinds[apiVersion] = list.APIResources
 		return list.APIResources, nil
 	})
-	if i := slices.IndexFunc(resources, isWanted); i >= 0 {
-		return resources[i], nil
+}
+
+// groups returns the API groups that the server lists, and the core one.
+func (c *Client) groups(ctx context.Context) ([]metav1.APIGroup, error) {
+	list, err := shared(ctx, c, "/apis", func(ctx context.Context) (list metav1.APIGroupList, err error) {
+		err = c.do(ctx, request{verb: "GET", path: "/apis", timeout: c.settings.discoveryTimeout}, &list)
+		return list, err
+	})
+	if apierrors.IsNotFound(err) || err == nil && len(list.Groups) == 0 {
+		return nil, errors.New("the server lists no API groups: check that the provider points at an API server")
 	}
-	if apierrors.IsServiceUnavailable(err) {
-		err = fmt.Errorf("the API %s is unavailable (%w): check `kubectl get apiservices`", apiVersion, err)
-	}
-	return metav1.APIResource{}, cmp.Or(err, Missing(ErrKindNotServed))
+	return append(slices.Clip(list.Groups), metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{GroupVersion: "v1"}}}), err
 }
 
 func rank(resource metav1.APIResource) int {

@@ -55,6 +55,18 @@ func IsPassing(err error) bool {
 	return class == passing || class == unreachable || class == missing
 }
 
+// MayHaveLanded reports whether a write that failed may have been made all the same.
+func MayHaveLanded(err error) bool {
+	code := Status(err).Code
+	class := classify(err)
+	return class == unreachable || code >= http.StatusInternalServerError && class == passing && !IsWebhookDown(err)
+}
+
+// IsWebhookDown reports whether the server could not reach an admission webhook.
+func IsWebhookDown(err error) bool {
+	return strings.Contains(Status(err).Message, "failed calling webhook")
+}
+
 // IsDenied reports whether err is about credentials or permissions.
 func IsDenied(err error) bool { return classify(err) == denied }
 
@@ -71,7 +83,8 @@ func Status(err error) metav1.Status {
 }
 
 // invalidAs500 starts the messages of bad input that the server reports as its own fault.
-var invalidAs500 = []string{"failed to create typed patch object", "failed to create manager for existing fields", "etcdserver: request is too large", "rpc error: code = ResourceExhausted"}
+var invalidAs500 = []string{"failed to create typed patch object", "failed to create manager for existing fields", "failed to convert new object",
+	"failed to convert to unversioned", "unable to convert unstructured object", "etcdserver: request is too large", "rpc error: code = ResourceExhausted"}
 
 func classify(err error) class {
 	if known, ok := errors.AsType[classified](err); ok {

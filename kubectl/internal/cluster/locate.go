@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
 // This file reaches objects that may exist already, or proves that they do not.
@@ -18,34 +15,36 @@ import (
 // ErrKindAbsent means that no version of a kind exists, and so none of its objects.
 var ErrKindAbsent = errors.New("the cluster has no such kind")
 
-// otherVersions returns the API versions besides ref's that serve its kind.
-func (c *Client) otherVersions(ctx context.Context, ref manifest.Ref) ([]Target, error) {
-	groups, err := shared(ctx, c, "/apis", func(ctx context.Context) (list metav1.APIGroupList, err error) {
-		err = c.do(ctx, request{verb: "GET", path: "/apis", timeout: c.settings.discoveryTimeout}, &list)
-		return list, err
-	})
-	if apierrors.IsNotFound(err) || err == nil && len(groups.Groups) == 0 {
-		return nil, errors.New("the server lists no API groups: check that the provider points at an API server")
-	} else if err != nil {
+// otherVersions returns the API versions besides ref's that serve its kind. If it
+// finds none, and one that the server lists has answered 404, the error says so.
+func (c *Client) otherVersions(ctx context.Context, ref manifest.Ref) (targets []Target, err error) {
+	groups, err := c.groups(ctx)
+	if err != nil {
 		return nil, err
 	}
-	var targets []Target
-	core := metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{GroupVersion: "v1"}}}
-	for _, group := range append(slices.Clip(groups.Groups), core) {
+	var doubt error
+	for _, group := range groups {
 		if group.Name != ref.GroupKind().Group {
 			continue
 		}
 		for _, served := range group.Versions { // the preferred one is first
 			other := ref
 			other.APIVersion = served.GroupVersion
-			if target, err := c.Resolve(ctx, other); err == nil {
+			switch target, err := c.Resolve(ctx, other); {
+			case err == nil:
 				targets = append(targets, target)
-			} else if !IsMissing(err) {
+			case errors.Is(err, errVersionAbsent):
+				doubt = Missing(problem.New("the server lists the API "+other.APIVersion+" but answers 404 for it, so nothing proves that the object is gone",
+					"Check the proxy in front of the API server, and `kubectl get apiservices`."))
+			case !IsMissing(err):
 				return nil, err
 			}
 		}
 	}
-	return targets, nil
+	if targets != nil {
+		return targets, nil
+	}
+	return nil, doubt
 }
 
 // Locate maps a reference to an object that may exist already. If its API
@@ -55,9 +54,9 @@ func (c *Client) Locate(ctx context.Context, ref manifest.Ref) (Target, error) {
 	if !IsMissing(err) {
 		return target, err
 	}
-	others, err := c.otherVersions(ctx, ref)
-	if err != nil {
-		return target, err
+	others, doubt := c.otherVersions(ctx, ref)
+	if doubt != nil && !IsMissing(doubt) {
+		return target, doubt
 	}
 	if len(others) > 0 {
 		if used := others[0].APIVersion; used != ref.APIVersion {
@@ -71,6 +70,8 @@ func (c *Client) Locate(ctx context.Context, ref manifest.Ref) (Target, error) {
 		return target, err
 	case crd != nil && !crd.Terminating():
 		return target, Missing(fmt.Errorf("%w: %w", ErrKindNotServed, explainCRD(crd, ref)))
+	case crd == nil && doubt != nil:
+		return target, doubt
 	}
 	return target, ErrKindAbsent
 }

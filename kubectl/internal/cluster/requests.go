@@ -118,13 +118,13 @@ func (c *Client) Patch(ctx context.Context, t Target, kind types.PatchType, patc
 	return c.write(ctx, t, w, request{verb: "PATCH", path: t.path(), header: [2]string{"Content-Type", string(kind)}, body: patch})
 }
 
-// Delete deletes the object with the given UID. It returns the object if the
-// server still holds it, and nil if it is gone.
-func (c *Client) Delete(ctx context.Context, t Target, uid, propagation string) (manifest.Object, error) {
+// Delete deletes the object with the given UID and resourceVersion. It returns the
+// object if the server still holds it, and nil if it is gone.
+func (c *Client) Delete(ctx context.Context, t Target, uid, version, propagation string) (manifest.Object, error) {
 	defer c.wrote(t)
 	options := metav1.DeleteOptions{PropagationPolicy: (*metav1.DeletionPropagation)(&propagation)}
-	if uid != "" {
-		options.Preconditions = metav1.NewUIDPreconditions(uid)
+	if options.Preconditions = metav1.NewUIDPreconditions(uid); version != "" {
+		options.Preconditions.ResourceVersion = &version
 	}
 	reply, err := c.object(ctx, t, request{verb: "DELETE", path: t.path(), header: [2]string{"Content-Type", "application/json"}, body: manifest.JSON(options)})
 	if isAbsent(err) || err == nil && !reply.Terminating() {

@@ -110,7 +110,7 @@ func (c *comparison) fields(at manifest.Path, s shape, want, live map[string]any
 			extra = append(extra, name)
 		}
 	}
-	whole = whole || s.replaced || extra != nil && inAtomic(c.owned, at)
+	whole = whole || s.replaced || extra != nil && atomicAround(c.owned, at) != nil
 	names := sortedKeys(want)
 	if whole {
 		slices.Sort(extra)

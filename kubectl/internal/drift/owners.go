@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -37,20 +38,23 @@ func descend(entry, live manifest.Object, place manifest.Path) (node manifest.Ob
 		if len(node) == 0 {
 			return node, false
 		}
-		if name, ok := place[:i+1].LastKey(); ok {
-			node = node.Map("f:" + name)
-			continue
-		}
-		element, _ := place[:i+1].Get(live)
-		var child manifest.Object
-		for name := range node {
-			if match := elementKey(name); match != nil && manifest.Fits(element, match) {
-				child = node.Map(name)
-			}
-		}
-		node = child
+		node = node.Map(childName(node, live, place[:i+1]))
 	}
 	return node, node != nil
+}
+
+// childName returns the name under which a node has the last step of a place.
+func childName(node, live manifest.Object, place manifest.Path) string {
+	if name, ok := place.LastKey(); ok {
+		return "f:" + name
+	}
+	element, _ := place.Get(live)
+	for name := range node {
+		if match := elementKey(name); match != nil && manifest.Fits(element, match) {
+			return name
+		}
+	}
+	return ""
 }
 
 // nodesAt returns the tree of each manager that has one at exactly this path.
@@ -69,17 +73,6 @@ func nodesAt(live manifest.Object, at manifest.Path) []manifest.Object {
 	return nodes
 }
 
-// inAtomic reports whether a map is, or lies within, one that server-side apply
-// replaces, as it does a selector. No manager then owns any single field of it.
-func inAtomic(live manifest.Object, at manifest.Path) bool {
-	for ; len(at) > 0; at = at[:len(at)-1] {
-		if nodes := nodesAt(live, at); nodes != nil {
-			return !slices.ContainsFunc(nodes, func(node manifest.Object) bool { return len(node) > 0 })
-		}
-	}
-	return false
-}
-
 // mergeRule tells how server-side apply merges a list that no Go type describes.
 func mergeRule(live manifest.Object, at manifest.Path, merged bool) (keys []string, _ bool) {
 	for _, node := range nodesAt(live, at) {
@@ -95,10 +88,14 @@ func mergeRule(live manifest.Object, at manifest.Path, merged bool) (keys []stri
 	return nil, merged
 }
 
-// Managers returns who owns a field of live.
+// Managers returns who owns a field of live or, for no path, any of it.
 func Managers(live manifest.Object, at manifest.Path) []string {
+	places := at.Find(live)
+	if at == nil {
+		places = []manifest.Path{nil}
+	}
 	var managers []string
-	for _, place := range at.Find(live) {
+	for _, place := range places {
 		for _, entry := range fieldSets(live) {
 			if node, _ := descend(entry, live, place); node != nil && !slices.Contains(managers, entry.Str("manager")) {
 				managers = append(managers, entry.Str("manager"))
@@ -107,6 +104,74 @@ func Managers(live manifest.Object, at manifest.Path) []string {
 	}
 	return managers
 }
+
+// Owners returns the managers that a server-side apply conflicts with if it changes
+// a field: those of the field, or of the list or map that is replaced along with it.
+func Owners(live manifest.Object, at manifest.Path) []string {
+	if whole := atomicAround(live, at); whole != nil {
+		at = whole
+	} else if value, _ := at.Get(live); !manifest.IsVoid(value) && reflect.ValueOf(value).Kind() == reflect.Slice {
+		return nil // a list that merges, and whose elements have only changed places
+	}
+	return Managers(live, at)
+}
+
+// InAtomic reports whether a field lies within a list or map that server-side apply replaces.
+func InAtomic(live manifest.Object, at manifest.Path) bool {
+	whole := atomicAround(live, at)
+	return whole != nil && len(whole) < len(at)
+}
+
+// atomicAround returns the field at or above a path that is owned as a whole, or nil.
+func atomicAround(live manifest.Object, at manifest.Path) manifest.Path {
+	for ; len(at) > 0; at = at[:len(at)-1] {
+		if nodes := nodesAt(live, at); nodes != nil {
+			if slices.ContainsFunc(nodes, func(node manifest.Object) bool { return len(node) > 0 }) {
+				return nil
+			}
+			return at
+		}
+	}
+	return nil
+}
+
+// Disown takes a field of live, and all below it, out of an entry of managedFields.
+// It reports whether the entry had it.
+func Disown(entry, live manifest.Object, at manifest.Path) bool {
+	var remove func(node manifest.Object, place manifest.Path, depth int) bool
+	remove = func(node manifest.Object, place manifest.Path, depth int) bool {
+		name := childName(node, live, place[:depth+1])
+		child := node.Map(name)
+		last := depth == len(place)-1
+		if child == nil || !last && !remove(child, place, depth+1) {
+			return false
+		}
+		// An empty node would claim its field as a whole.
+		if last || len(child) == 0 || len(child) == 1 && child["."] != nil {
+			delete(node, name)
+		}
+		return true
+	}
+	places := at.Find(live)
+	return places != nil && entry.Str("subresource") != "status" && remove(entry.Map("fieldsV1"), places[0], 0)
+}
+
+// Owning returns an entry of managedFields that has the fields, which lie in no list.
+func Owning(fields []manifest.Path, apiVersion string) manifest.Object {
+	tree := manifest.Object{}
+	for _, at := range fields {
+		var node manifest.Path
+		for i := range at {
+			name, _ := at[:i+1].LastKey()
+			node = node.Key("f:" + name)
+		}
+		node.Set(tree, map[string]any{})
+	}
+	return manifest.Object{"apiVersion": apiVersion, "fieldsType": "FieldsV1", "fieldsV1": map[string]any(tree)}
+}
+
+// sharedMaps are those in which each key stands alone, and may be anybody's.
+var sharedMaps = []string{"metadata.labels", "metadata.annotations", "data", "binaryData"}
 
 // Released returns the fields of live that manager has applied and want lacks,
 // which server-side apply prunes unless somebody else owns them too.
@@ -122,9 +187,9 @@ func Released(manager string, want, live manifest.Object) []Change {
 			} else if !strings.HasPrefix(name, "f:") {
 				continue
 			}
-			if _, wanted := child.Get(want); wanted {
+			if _, wanted := child.Get(want); wanted || len(child) <= 2 && slices.Contains(sharedMaps, child.String()) {
 				visit(child, node.Map(name))
-			} else if value, _ := child.Get(live); value != nil && !child.HasPrefix(manifest.Keys("status")) {
+			} else if value, _ := child.Get(live); value != nil && !child.HasPrefix(manifest.Keys("status")) && name != "f:"+manifest.HolderAnnotation {
 				released = append(released, Change{Path: child, Live: value, Weak: true})
 			}
 		}

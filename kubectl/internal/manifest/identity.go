@@ -20,6 +20,15 @@ var (
 	JobKind       = schema.GroupKind{Group: "batch", Kind: "Job"}
 )
 
+// Kinds reads a set of kinds from names such as "Pod Deployment.apps".
+func Kinds(names string) map[schema.GroupKind]bool {
+	kinds := map[schema.GroupKind]bool{}
+	for name := range strings.FieldsSeq(names) {
+		kinds[schema.ParseGroupKind(name)] = true
+	}
+	return kinds
+}
+
 // Ref names an object, and the API version through which to reach it.
 type Ref struct {
 	APIVersion string `json:"apiVersion"`

@@ -12,29 +12,44 @@ import (
 // Masked stands in for a secret value.
 const Masked = "(sensitive value)"
 
-// Mask lists the fields to hide. A Secret's data and stringData are hidden by
-// every Mask, the empty one too.
+// Mask lists the fields to hide. Every Mask, the empty one too, hides all of a
+// Secret but the fields that are known to be harmless.
 type Mask []Path
 
 var (
-	secretFields    = Mask{Keys("data"), Keys("stringData")}
-	lastAppliedPath = Keys("metadata", "annotations", LastApplied)
+	harmless         = []string{"apiVersion", "kind", "metadata", "type", "immutable"}
+	harmlessMetadata = append([]string{"name", "generateName", "namespace", "labels", "annotations", "finalizers", "ownerReferences"}, serverMetadata...)
+	lastAppliedPath  = Keys("metadata", "annotations", LastApplied)
 )
 
 // places returns where o holds secrets.
 func (m Mask) places(o Object) []Path {
-	if o.IsSecret() {
-		m = slices.Concat(m, secretFields)
-	}
 	var found []Path
+	if o.looksSecret() { // a misspelt or misplaced stringData is as secret as the right one
+		found = append(otherFields(nil, o, harmless), otherFields(Keys("metadata"), o.Map("metadata"), harmlessMetadata)...)
+	}
 	for _, pattern := range m {
 		found = append(found, pattern.Find(o)...)
 	}
 	return found
 }
 
+// looksSecret also takes a Secret whose kind or apiVersion has a mistake for one.
+func (o Object) looksSecret() bool {
+	return strings.EqualFold(o.Str("kind"), "Secret") && !strings.Contains(o.Str("apiVersion"), ".")
+}
+
+func otherFields(at Path, fields Object, known []string) (found []Path) {
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if !slices.Contains(known, name) {
+			found = append(found, at.Key(name))
+		}
+	}
+	return found
+}
+
 // Hides reports whether the mask can hide anything in an object of o's kind.
-func (m Mask) Hides(o Object) bool { return len(m) > 0 || o.IsSecret() }
+func (m Mask) Hides(o Object) bool { return len(m) > 0 || o.looksSecret() }
 
 // Apply returns o with its secrets replaced by Masked.
 func (m Mask) Apply(o Object) Object {
@@ -76,8 +91,10 @@ func (s Secrets) Add(mask Mask, o Object) {
 func (s Secrets) add(value any) {
 	switch value := value.(type) {
 	case map[string]any:
-		for _, child := range value {
-			s.add(child)
+		for key, child := range value {
+			if s.add(child); child == nil { // YAML reads {word} as a map
+				s.add(key)
+			}
 		}
 	case []any:
 		for _, child := range value {

@@ -97,8 +97,8 @@ var serverMetadata = []string{
 	"managedFields", "deletionTimestamp", "deletionGracePeriodSeconds",
 }
 
-// Authored returns the object without the server's metadata and the
-// last-applied annotation. Only the top level and metadata are copied.
+// Authored returns the object without the server's metadata, the last-applied
+// annotation and the holder's mark. Only the top level and metadata are copied.
 func (o Object) Authored() Object {
 	if o.Map("metadata") == nil {
 		return maps.Clone(o)
@@ -113,12 +113,24 @@ func (o Object) Authored() Object {
 	maps.DeleteFunc(metadata, func(_ string, value any) bool { return value == nil })
 	annotations := maps.Clone(metadata.Map("annotations"))
 	delete(annotations, LastApplied)
+	delete(annotations, HolderAnnotation)
 	if len(annotations) > 0 {
 		metadata["annotations"] = map[string]any(annotations)
 	} else if annotations != nil {
 		delete(metadata, "annotations")
 	}
 	return out
+}
+
+// Exported returns a live object as the text of a manifest, with no Secret's values.
+func (o Object) Exported() Object {
+	body := o.Copy()
+	Keys("metadata", "annotations", "deployment.kubernetes.io/revision").Delete(body)
+	delete(body, "status")
+	if body.IsSecret() {
+		delete(body, "data")
+	}
+	return body.Authored()
 }
 
 // Stored returns the authored object as the server keeps it: a Secret's

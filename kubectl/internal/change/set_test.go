@@ -1,4 +1,4 @@
-package bundle
+package change
 
 import (
 	"fmt"
@@ -18,21 +18,20 @@ func TestKeysFollowIdentityNotPlacement(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	items, _ := Items(stream.Documents, Placement{Default: "one"}, nil)
-	var inventory []Entry
-	previous := map[string]Item{}
-	for _, item := range items {
-		previous[item.Key] = item
-		inventory = append(inventory, Entry{Key: item.Key, Ref: item.Object.Ref(), Digest: item.Digest})
+	defaults := func(string, manifest.Object) Settings { return Settings{} }
+	applied, _ := Desire(stream.Documents, Placement{Default: "one"}, nil, defaults)
+	var records []Record
+	for _, d := range applied {
+		records = append(records, Record{Key: d.Key, Ref: d.Object.Ref(), Digest: d.Digest, Applied: d})
 	}
-	inventory[3].Ref.Namespace = "" // the server has told us that the Issuer is cluster-scoped
+	records[3].Ref.Namespace = "" // the server has told us that the Issuer is cluster-scoped
 	for placement, want := range map[Placement]string{
 		{Default: "one"}:  "map[]",
 		{Default: "two"}:  "map[ConfigMap/one/a:prune ConfigMap/two/a:add]",
 		{Override: "one"}: "map[Secret/one/a:add Secret/own/a:prune]",
 	} {
-		items, err := Items(stream.Documents, placement, inventory)
-		if got := fmt.Sprint(Spec{Items: items, Inventory: inventory, Previous: previous, Prune: true}.Changes()); err != nil || got != want {
+		desired, err := Desire(stream.Documents, placement, records, defaults)
+		if got := fmt.Sprint(Describe(Set{Desired: desired, Records: records}.Changes(), "").Changes); err != nil || got != want {
 			t.Errorf("%+v: %s, %v", placement, got, err)
 		}
 	}

@@ -1,0 +1,139 @@
+package sdkx
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// This file works out what Terraform is doing, which it does not say.
+
+// Pass is the occasion of a plan call.
+type Pass int
+
+const (
+	// AfterRefresh is the plan that the user sees, of a resource that has just been read.
+	AfterRefresh Pass = iota
+	// WithoutRefresh is the plan that Terraform makes again during apply, which must
+	// agree with the first and is told nothing of it. It is also a plan with
+	// -refresh=false, and the plan of a resource in `terraform destroy`.
+	WithoutRefresh
+	// Creating is either plan of a resource that is new, or tainted.
+	Creating
+	// Replacing is the second call for a replacement: a create, while the old object exists.
+	Replacing
+)
+
+func (t *traffic) passOf(prior Values, private []byte) Pass {
+	if prior.IsNull() && privateFields(private)[privateField] != nil {
+		return Replacing
+	} else if prior.IsNull() {
+		return Creating
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if id := prior.Attr("id"); usable(id) && t.unplanned[id.AsString()] > 0 {
+		t.unplanned[id.AsString()]--
+		t.pending--
+		return AfterRefresh
+	}
+	return WithoutRefresh
+}
+
+// RunsDestroy reports whether the CLI was started to destroy. It then makes an
+// ordinary plan first, in which an error blocks the destroy, and which only its
+// command line tells from any other. That can be read on Linux alone.
+func RunsDestroy() bool {
+	command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", os.Getppid()))
+	return slices.ContainsFunc(strings.Split(string(command), "\x00"), func(argument string) bool {
+		return strings.TrimSuffix(strings.TrimLeft(argument, "-"), "=true") == "destroy"
+	})
+}
+
+// How long it must be quiet for the other resources to have had their turn: to be
+// read, to be planned, and to be planned if one has been read and not yet planned.
+const (
+	quietForReads   = 300 * time.Millisecond
+	quietForPlans   = 600 * time.Millisecond
+	quietIfPending  = 3 * time.Second
+	longestForTurns = time.Minute
+)
+
+// traffic follows the reads and plans of one process.
+type traffic struct {
+	mu     sync.Mutex
+	active int
+	last   time.Time // when the last one ended, or the first began
+	// unplanned counts, by ID, the resources that have been read and not planned.
+	unplanned map[string]int
+	pending   int
+}
+
+func newTraffic() *traffic { return &traffic{unplanned: map[string]int{}} }
+
+// turn is one read or plan.
+type turn struct {
+	*traffic
+	reading, waited bool
+}
+
+type turnKey struct{}
+
+func (t *traffic) enter(ctx context.Context, reading bool) (_ context.Context, leave func()) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.active++; t.last.IsZero() {
+		t.last = time.Now()
+	}
+	own := &turn{traffic: t, reading: reading}
+	return context.WithValue(ctx, turnKey{}, own), func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if !own.waited {
+			t.active--
+		}
+		if !own.waited || reading { // or each plan that waits would restart the next one's wait
+			t.last = time.Now()
+		}
+	}
+}
+
+func (t *traffic) noteRefreshed(id string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.unplanned[id]++
+	t.pending++
+}
+
+// AwaitOthers returns when Terraform has read or planned all the resources that it
+// can without this one, so that the outcome does not hang on which came first. Only
+// the first use in a call waits.
+func AwaitOthers(ctx context.Context) {
+	own, ok := ctx.Value(turnKey{}).(*turn)
+	if !ok || own.waited {
+		return
+	}
+	own.mu.Lock()
+	own.waited = true
+	own.active--
+	own.mu.Unlock()
+	for began := time.Now(); !own.quiet() && ctx.Err() == nil && time.Since(began) < longestForTurns; {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+func (t *turn) quiet() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	needed := quietForPlans
+	if t.reading {
+		needed = quietForReads
+	} else if t.pending > 0 {
+		needed = quietIfPending
+	}
+	return t.active == 0 && time.Since(t.last) >= needed
+}
