@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/bundle"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
@@ -21,10 +22,22 @@ import (
 
 // objectSet is a resource of many objects, but for where its text comes from.
 type objectSet struct {
-	// text returns the documents of a state or a plan, before its kustomization.
-	text func(sdkx.Values) (string, change.Placement, error)
-	// sources are the attributes that text reads.
+	// content returns the documents of a state or a plan, and sources are the attributes that it reads.
+	content func(ctx context.Context, values sdkx.Values, kustomization string) (setContent, error)
 	sources []string
+	// If set, execute takes the place of bundle.Apply, and aroundDestroy calls deleteObjects.
+	execute       func(ctx context.Context, id string, next wanted, changes []change.Change) (bundle.Outcome, error)
+	aroundDestroy func(ctx context.Context, state stored, deleteObjects func() error) error
+}
+
+type setContent struct {
+	placement change.Placement
+	// documents are the objects as they are written, and skipped the hooks among them.
+	documents []manifest.Document
+	skipped   []string
+	warnings  []diagnostics.Warning
+	// own, if set, has a Mask, Keep and FromHelm for each document, which no rule takes away.
+	own []change.Settings
 }
 
 type setArgs struct {
@@ -99,13 +112,9 @@ func completeSet(state map[string]any) {
 // wanted is what a state or a plan asks for.
 type wanted struct {
 	setArgs
-	rules     rules
-	placement change.Placement
-	// documents are the objects as they are written, and skipped the hooks among them.
-	documents []manifest.Document
-	skipped   []string
-	warnings  []diagnostics.Warning
-	desired   []*change.Desired
+	setContent
+	rules   rules
+	desired []*change.Desired
 }
 
 // concealsKustomization reports whether that argument may hold a secret. It cannot be
@@ -125,16 +134,11 @@ func (o objectSet) wanted(ctx context.Context, values sdkx.Values, kustomization
 	base, settingsErr := w.settings()
 	base.ReplaceJob, base.Criteria.Jobs = true, w.WaitForJobs
 	w.rules, err = parseRules(w.Rules)
-	text, placement, textErr := o.text(values)
-	if err = errors.Join(settingsErr, err, textErr); err != nil {
+	content, contentErr := o.content(ctx, values, kustomization)
+	if w.setContent, err = content, errors.Join(settingsErr, err, contentErr); err != nil {
 		return w, err
 	}
-	parsed := kustomized(ctx, text, w.Kustomization)
-	if w.placement, w.warnings = placement, parsed.warnings; parsed.err != nil {
-		return w, parsed.err
-	}
-	w.documents, w.skipped = withoutIdleHooks(parsed.Documents)
-	w.desired, err = change.Desire(w.documents, placement, records, func(key string, object manifest.Object) change.Settings {
+	w.desired, err = change.Desire(w.documents, w.placement, records, func(key string, object manifest.Object) change.Settings {
 		s := base
 		s.Keep = object.AsksToBeKept()
 		s = w.rules.over(s, key)
@@ -143,6 +147,10 @@ func (o objectSet) wanted(ctx context.Context, values sdkx.Values, kustomization
 		}
 		return s
 	})
+	for i := 0; i < len(w.own) && err == nil; i++ {
+		d, own := w.desired[i], w.own[i]
+		d.Mask, d.Keep, d.FromHelm = slices.Concat(d.Mask, own.Mask), d.Keep || own.Keep, own.FromHelm
+	}
 	return w, err
 }
 

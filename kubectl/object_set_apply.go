@@ -38,7 +38,11 @@ func (o objectSet) apply(ctx context.Context, s *providerMeta, c call) error {
 	changes := prior.changesTo(next, c.Private.Planned.Observed)
 	outcome := bundle.Outcome{Records: prior.Records}
 	err = next.Timeouts.within(ctx, verb(c), func(ctx context.Context) (err error) {
-		outcome, err = bundle.Apply(ctx, s.Applier, changes, next.CreateNamespace)
+		if o.execute != nil {
+			outcome, err = o.execute(ctx, prior.ID, next, changes)
+		} else {
+			outcome, err = bundle.Apply(ctx, s.Applier, changes, next.CreateNamespace)
+		}
 		return err
 	})
 	s.noteCluster(c.Private, err)
@@ -82,7 +86,11 @@ func (o objectSet) read(ctx context.Context, s *providerMeta, c call) error {
 	if !s.refreshable(ctx) {
 		return nil
 	}
-	state, err := o.stored(ctx, c.Prior(), true)
+	return o.refresh(ctx, s, c, c.Prior())
+}
+
+func (o objectSet) refresh(ctx context.Context, s *providerMeta, c call, values sdkx.Values) error {
+	state, err := o.stored(ctx, values, true)
 	if err != nil {
 		return err
 	}
@@ -109,8 +117,14 @@ func (o objectSet) destroy(ctx context.Context, s *providerMeta, c call) error {
 		return err
 	}
 	return state.Timeouts.within(ctx, "delete", func(ctx context.Context) error {
-		_, err := bundle.Delete(ctx, s.Applier, state.removals(plan), plan.Leaving)
-		return err
+		deleteObjects := func() error {
+			_, err := bundle.Delete(ctx, s.Applier, state.removals(plan), plan.Leaving)
+			return err
+		}
+		if o.aroundDestroy != nil {
+			return o.aroundDestroy(ctx, state, deleteObjects)
+		}
+		return deleteObjects()
 	})
 }
 

@@ -19,6 +19,7 @@ func resourceTypes() map[string]resourceType {
 	return map[string]resourceType{
 		manifestType:             resourceManifest(),
 		"kubectl_bundle":         resourceBundle(),
+		chartType:                resourceChart(),
 		"kubectl_patch":          resourcePatch(),
 		"kubectl_wait":           resourceWait(),
 		"kubectl_server_version": resourceServerVersion(),

@@ -20,6 +20,7 @@ import (
 // for its apply.
 type providerMeta struct {
 	*apply.Applier
+	charts                            charts
 	dryRunOnPlan, refusesOtherCluster bool
 }
 

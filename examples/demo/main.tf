@@ -67,3 +67,10 @@ resource "kubectl_manifest" "agent" {
             - {name: agent, image: "example.com/agent:1"}
   YAML
 }
+
+# A Helm chart that generates a password, and runs a Job as a hook.
+resource "kubectl_chart" "reports" {
+  name  = "reports"
+  chart = "${path.module}/reports"
+  set   = { database = kubectl_manifest.database.name }
+}

@@ -27,7 +27,8 @@ type ledger struct {
 	// conflictable holds the refreshed objects of which other managers own a part.
 	conflictable map[string]manifest.Object
 	claims       map[string]*claim
-	leaving      map[string]bool // the holders whose destroy is planned
+	definitions  []manifest.Object // the CRDs that the plans so far write
+	leaving      map[string]bool   // the holders whose destroy is planned
 	unfinished   map[string]*Unfinished
 	patched      map[string][]patchedFields // by UID
 }
@@ -98,6 +99,9 @@ func (a *Applier) Hold(ctx context.Context, ref manifest.Ref, uid string) (first
 	}
 	return first
 }
+
+// LetGo ends that protection, for an object that is on no record.
+func (a *Applier) LetGo(uid string) { a.ledger.with(func() { delete(a.ledger.written, uid) }) }
 
 func warnShared(ctx context.Context, ref manifest.Ref) {
 	diagnostics.Warn(ctx, "One object is held by two resources",

@@ -19,6 +19,9 @@ import (
 func (a *Applier) Claim(ctx context.Context, changes []change.Change) error {
 	var clashes []manifest.Ref
 	for _, c := range changes {
+		if c.Writes() && !c.Desired.Partial && c.Ref().GroupKind() == manifest.CRDKind {
+			a.ledger.with(func() { a.ledger.definitions = append(a.ledger.definitions, c.Desired.Object) })
+		}
 		if c.Record != nil {
 			holds := c.Desired != nil && c.Reason != change.Renamed
 			if a.ledger.claim(c.Record.Ref, func(k *claim) {
@@ -40,6 +43,12 @@ func (a *Applier) Claim(ctx context.Context, changes []change.Change) error {
 		}
 	}
 	return clash(ctx, clashes)
+}
+
+// Coming returns the CRDs that the plans so far write, and a test for the objects that they create.
+func (a *Applier) Coming() (crds []manifest.Object, creates func(manifest.Ref) bool) {
+	a.ledger.with(func() { crds = slices.Clone(a.ledger.definitions) })
+	return crds, func(ref manifest.Ref) bool { return a.ledger.claim(ref, nil).taken }
 }
 
 const movesWarning = "Deleted by one resource and created by another"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -33,7 +34,12 @@ var holderPath = manifest.Keys("metadata", "annotations", manifest.HolderAnnotat
 // mayTakeFrom reports whether a manager's claim on a field of the manifest gives way to ours.
 func (w write) mayTakeFrom(manager string) bool {
 	return manager == w.FieldManager || manager == w.last.Manager || slices.Contains(takenByDefault, manager) || slices.Contains(w.TakeOverFrom, manager) ||
-		manager == legacyManager && annotated(w.live) != nil || slices.Contains(w.markers(), manager)
+		manager == legacyManager && annotated(w.live) != nil || slices.Contains(w.markers(), manager) || w.FromHelm && isHelm(manager)
+}
+
+// isHelm knows the CLI and hashicorp/helm, which write under the names of their programs.
+func isHelm(manager string) bool {
+	return manager == "helm" || manager == "helm.exe" || strings.HasPrefix(manager, "terraform-provider-helm")
 }
 
 // adopting reports whether the resource writes this object for the first time.
@@ -66,6 +72,9 @@ func (w write) predecessors() []string {
 	managers := w.markers()
 	if w.last.Manager != "" {
 		managers = append(managers, w.last.Manager)
+	}
+	if w.FromHelm && w.origin != "" {
+		managers = append(managers, slices.DeleteFunc(drift.Managers(w.live, nil), func(manager string) bool { return !isHelm(manager) })...)
 	}
 	if annotated(w.live) != nil && (w.adopting() && w.holder.Marks || w.ownsClientSideWrites()) {
 		managers = append(managers, ClientSideManager, legacyManager)

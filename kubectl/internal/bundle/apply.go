@@ -21,7 +21,8 @@ const webhookDelay = time.Second
 // Outcome is what an apply did, whether or not it then failed.
 type Outcome struct {
 	// Records track every object that may exist, old and new.
-	Records          []change.Record
+	Records []change.Record
+	// Adopted leaves out the objects that are to be kept.
 	Written, Adopted []string
 }
 
@@ -195,7 +196,7 @@ func (r *run) write(ctx context.Context, c change.Change) (live manifest.Object,
 	if r.vanished = r.vanished || result.Vanished; err == nil {
 		r.Written = append(r.Written, c.Key())
 	}
-	if result.Adopted && c.Record == nil {
+	if result.Adopted && c.Record == nil && !c.Desired.Keep {
 		r.Adopted = append(r.Adopted, c.Key())
 	}
 	return result.Live, err == nil

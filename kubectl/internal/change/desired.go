@@ -28,6 +28,7 @@ type Settings struct {
 	FieldManager   string // for server-side apply, and for a patch
 	ForceConflicts bool
 	TakeOverFrom   []string
+	FromHelm       bool   // take over from Helm too, under any of its names
 	Validation     string // Ignore, Warn or Strict
 	Ignore         []manifest.Path
 	Mask           manifest.Mask

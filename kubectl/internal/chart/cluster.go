@@ -49,8 +49,8 @@ func (v *view) with(apis []string) *common.Capabilities {
 	return capabilities
 }
 
-// APIsOf returns what a CRD adds to .Capabilities.APIVersions, and nothing for other objects.
-func APIsOf(crd manifest.Object) (apis []string) {
+// apisOf returns what a CRD adds to .Capabilities.APIVersions, and nothing for other objects.
+func apisOf(crd manifest.Object) (apis []string) {
 	if crd.Ref().GroupKind() != manifest.CRDKind {
 		return nil
 	}

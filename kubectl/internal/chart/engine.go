@@ -73,7 +73,7 @@ func (p pass) render(ctx context.Context, r Release, v *view) (*Rendered, error)
 		}
 		// Helm installs these before it asks what the cluster serves.
 		for _, crd := range out.Documents {
-			apis = append(apis, APIsOf(crd.Object)...)
+			apis = append(apis, apisOf(crd.Object)...)
 		}
 	}
 	capabilities := v.with(apis)

@@ -29,8 +29,11 @@ type HelmRelease struct {
 	Chart, Version, AppVersion string
 	// ValuesDigest is "" unless the last revision succeeded.
 	ValuesDigest string
-	// Values are those that the user gave. Helm does not know which are secret.
-	Values map[string]any
+}
+
+// State returns the release as one that has been applied here.
+func (h *HelmRelease) State() State {
+	return State{Documents: h.Documents, Revision: h.Revision, Chart: h.Chart + " " + h.Version, Values: h.ValuesDigest, HalfDone: h.ValuesDigest == ""}
 }
 
 // HelmRecords returns the metadata of the Secrets in which Helm keeps a release, newest first.
@@ -107,11 +110,11 @@ func decodeRecord(data, name, namespace string) (*HelmRelease, error) {
 		return nil, problem.New("it is not a record that Helm 3 or 4 has written", "Check the release with `helm history`.")
 	}
 	about := record.Chart.Metadata
-	release := &HelmRelease{Revision: record.Version, Chart: about.Name, Version: about.Version, AppVersion: about.AppVersion, Values: record.Config}
-	if release.Values == nil {
-		release.Values = map[string]any{}
+	release := &HelmRelease{Revision: record.Version, Chart: about.Name, Version: about.Version, AppVersion: about.AppVersion}
+	if record.Config == nil {
+		record.Config = map[string]any{}
 	}
-	release.Notes, release.ValuesDigest = record.Info.Notes, manifest.Digest(release.Values)
+	release.Notes, release.ValuesDigest = record.Info.Notes, manifest.Digest(record.Config)
 	text := record.Manifest
 	for _, hook := range record.Hooks {
 		text += "\n---\n" + hook.Manifest

@@ -108,7 +108,7 @@ func TestHooksAreInHelmsOrder(t *testing.T) {
 	rendered, err := Render(t.Context(), client, release(t, withTemplate(t, template)))
 	check(t, err)
 	var order []string
-	for _, hook := range rendered.Hooks(PreInstall) {
+	for _, hook := range Hooks(rendered.Documents, PreInstall) {
 		order = append(order, hook.Object.Ref().String())
 	}
 	if got := strings.Join(order, ", "); got != "Job z, Job b, ServiceAccount c, Job c, Widget c, Job a" || len(rendered.Documents) != 7 {

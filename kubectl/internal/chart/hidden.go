@@ -101,8 +101,8 @@ func (out *Rendered) search(values []any, thorough bool) {
 	}
 }
 
-// Conceal also hides, in an earlier render, what holds one of these values.
-func (out *Rendered) Conceal(values ...any) { out.search(values, true) }
+// Conceal hides what holds one of the sensitive values, in a render that is not ours.
+func (out *Rendered) Conceal(values Values) { out.search(values.secrets, true) }
 
 // finder knows values in the spellings that templates give them.
 type finder []string

@@ -77,9 +77,9 @@ func (d Document) deleted(when string) bool {
 }
 
 // Hooks returns the hooks of an event in Helm's order: by weight, name and kind.
-func (out *Rendered) Hooks(event Event) (hooks []Document) {
-	for _, d := range out.Documents {
-		if d.IsHook() && slices.Contains(words[Event](d.annotation(hookAnnotation)), event) {
+func Hooks(documents []Document, event Event) (hooks []Document) {
+	for _, d := range documents {
+		if event != "" && d.IsHook() && slices.Contains(words[Event](d.annotation(hookAnnotation)), event) {
 			hooks = append(hooks, d)
 		}
 	}

@@ -30,7 +30,7 @@ type Release struct {
 
 // Coming is what other resources of the run are going to add to the cluster.
 type Coming struct {
-	APIs []string
+	CRDs []manifest.Object
 	Has  func(manifest.Ref) bool
 }
 
@@ -68,11 +68,17 @@ func Preview(ctx context.Context, client *cluster.Client, r Release, coming Comi
 		}
 		return nil, "", err
 	}
-	if slices.ContainsFunc(rendered.Documents, func(d Document) bool { return d.generatedName && !d.IsHook() }) {
+	if slices.ContainsFunc(rendered.Documents, func(d Document) bool { return d.GeneratedName && !d.IsHook() }) {
 		return nil, "the name of one of its objects is generated", nil
 	}
-	if slices.ContainsFunc(coming.APIs, func(api string) bool { return !v.capabilities.APIVersions.Has(api) }) {
-		if later, failed := (pass{moreAPIs: coming.APIs}).run(ctx, r, v); failed != nil || !rendered.equalsButGenerated(later) {
+	var more []string
+	for _, crd := range coming.CRDs {
+		if !rendered.has(crd.Ref(), "") {
+			more = append(more, slices.DeleteFunc(apisOf(crd), v.capabilities.APIVersions.Has)...)
+		}
+	}
+	if len(more) > 0 {
+		if later, failed := (pass{moreAPIs: more}).run(ctx, r, v); failed != nil || !rendered.equalsButGenerated(later) {
 			return nil, needsAPI, nil
 		}
 	}
@@ -93,7 +99,7 @@ func Render(ctx context.Context, client *cluster.Client, r Release) (rendered *R
 	if rendered, err = (pass{dice: realDice}).run(ctx, r, v); err != nil {
 		return nil, err
 	}
-	for d, planned := range pairs(rendered, preview) {
+	for d, planned := range pairs(rendered.Documents, preview.Documents) {
 		d.Hidden, d.Generated = planned.Hidden, planned.Generated
 		d.hide(differences(d.Object, planned.Object))
 	}
@@ -118,10 +124,10 @@ func examine(ctx context.Context, r Release, v *view) (*Rendered, error) {
 			return nil, err
 		}
 		for i := range rendered.Documents {
-			rendered.Documents[i].generatedName = true // unless it has a twin
+			rendered.Documents[i].GeneratedName = true // unless it has a twin
 		}
-		for d, twin := range pairs(rendered, other) {
-			d.Generated, d.generatedName = differences(d.Object, twin.Object), d.Object.Key() != twin.Object.Key()
+		for d, twin := range pairs(rendered.Documents, other.Documents) {
+			d.Generated, d.GeneratedName = differences(d.Object, twin.Object), d.Object.Key() != twin.Object.Key()
 			d.hide(d.Generated)
 		}
 	}
@@ -156,7 +162,7 @@ func trace(ctx context.Context, r Release, v *view, rendered *Rendered, secrets 
 	if refused != nil {
 		return nil
 	}
-	for d, twin := range pairs(rendered, other) {
+	for d, twin := range pairs(rendered.Documents, other.Documents) {
 		if d.Object.Key() != twin.Object.Key() && newFinder(secrets, false).finds(d.Object.Key()) {
 			return problem.New(fmt.Sprintf("%s: a sensitive value is part of the name of a %s", d.Source, d.Object.Ref().Kind), "Names cannot be hidden. Move that value from sensitive_values to values.")
 		}

@@ -51,7 +51,7 @@ func TestGeneratedFields(t *testing.T) {
 			}
 		}
 		passwords = append(passwords, applied.Documents[0].Object.Field("data", "b"))
-		if planned.KeepGenerated(applied); !manifest.Equal(planned.Documents[0].Object, applied.Documents[0].Object) {
+		if planned.keepGenerated(applied.Documents); !manifest.Equal(planned.Documents[0].Object, applied.Documents[0].Object) {
 			t.Error("generated values were not kept")
 		}
 	}
@@ -132,7 +132,9 @@ func TestHelmsWarningsQuoteNoValue(t *testing.T) {
 
 func TestWhatCannotBeKnownAtPlan(t *testing.T) {
 	client, _ := connect(t, shared.URL)
-	coming := Coming{APIs: []string{"soon.example.com/v1"}, Has: func(ref manifest.Ref) bool { return ref.Name == "soon" || ref.Name == "a" }}
+	crd, err := parse("", "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: soon.example.com, versions: [{name: v1, served: true}]}}")
+	check(t, err)
+	coming := Coming{CRDs: []manifest.Object{crd[0].Object}, Has: func(ref manifest.Ref) bool { return ref.Name == "soon" || ref.Name == "a" }}
 	for template, want := range map[string]string{
 		configMap + `  a: {{ randAlpha 3 }}{{ .Capabilities.APIVersions.Has "never.example.com/v1" }}`: "",
 		configMap + `  a: "{{ .Capabilities.APIVersions.Has "soon.example.com/v1" }}"`:                 "asks for an API",

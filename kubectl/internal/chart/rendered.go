@@ -19,16 +19,31 @@ type Rendered struct {
 
 // Document is one object of a chart.
 type Document struct {
-	Object manifest.Object
-	Source string
+	Object manifest.Object `json:"object"`
+	Source string          `json:"-"`
 	// CRD is true of what comes from a crds/ folder.
-	CRD bool
+	CRD bool `json:"crd,omitempty"`
 	// Hidden are the fields that hold, or derive from, a sensitive or generated value.
-	Hidden manifest.Mask
+	Hidden manifest.Mask `json:"hidden,omitempty"`
 	// Generated are those of them that differ from one render to the next.
-	Generated []manifest.Path
+	Generated     []manifest.Path `json:"-"`
+	GeneratedName bool            `json:"-"`
+}
 
-	generatedName bool
+// Mask hides the same values in a live object, whose lists may have other elements.
+func (d Document) Mask() manifest.Mask {
+	mask := slices.Clone(d.Hidden)
+	for i, at := range mask {
+		if parent, _ := at[:len(at)-1].Get(d.Object); isList(parent) {
+			mask[i] = at[:len(at)-1] // an element such as an argument has only its position
+		}
+	}
+	return mask.Following(d.Object)
+}
+
+func isList(value any) bool {
+	_, ok := value.([]any)
+	return ok
 }
 
 // The marks by which Helm knows the objects of a release.
@@ -79,51 +94,6 @@ func (out *Rendered) mark(name, namespace string) {
 	}
 }
 
-// origin follows a document through the post-renderer, which may rename it.
-var origin = manifest.Keys("metadata", "annotations", "kubectl.terraform.io/document")
-
-// postRender passes everything at once, so that a patch finds its target. A hook
-// may share its name with another object, and then has to pass alone.
-func (out *Rendered) postRender(process func([]manifest.Object) ([]manifest.Object, error)) error {
-	var first, repeats []manifest.Object
-	seen, before := map[string]bool{}, map[string]Document{}
-	for _, hooks := range []bool{false, true} {
-		for i, d := range out.Documents {
-			if d.IsHook() != hooks {
-				continue
-			}
-			before[fmt.Sprint("d", i)] = d
-			origin.Set(d.Object, fmt.Sprint("d", i))
-			if key := d.Object.Key(); seen[key] && hooks {
-				repeats = append(repeats, d.Object)
-			} else {
-				seen[key], first = true, append(first, d.Object)
-			}
-		}
-	}
-	processed, err := process(first)
-	for _, repeat := range repeats {
-		if err != nil {
-			break
-		}
-		var again []manifest.Object
-		again, err = process(append(slices.DeleteFunc(slices.Clone(first), func(o manifest.Object) bool { return o.Key() == repeat.Key() }), repeat))
-		id, _ := origin.Get(repeat)
-		processed = append(processed, slices.DeleteFunc(again, func(o manifest.Object) bool { got, _ := origin.Get(o); return got != id })...)
-	}
-	out.Documents = nil
-	for _, object := range processed {
-		id, _ := origin.Get(object)
-		d := before[manifest.Text(id)]
-		d.Object, d.Source = object.Copy(), cmp.Or(d.Source, "kustomization")
-		if origin.Delete(d.Object); len(d.Object.Map("metadata", "annotations")) == 0 {
-			d.Object = d.Object.WithMetadata("annotations", "")
-		}
-		out.Documents = append(out.Documents, d)
-	}
-	return err
-}
-
 func (out *Rendered) has(ref manifest.Ref, namespace string) bool {
 	return out != nil && slices.ContainsFunc(out.Documents, func(d Document) bool {
 		own := d.Object.Ref()
@@ -133,26 +103,25 @@ func (out *Rendered) has(ref manifest.Ref, namespace string) bool {
 
 // pairs matches the documents of two renders: by name, and the rest by their
 // file, kind and order.
-func pairs(a, b *Rendered) iter.Seq2[*Document, Document] {
+func pairs(a, b []Document) iter.Seq2[*Document, Document] {
 	return func(yield func(*Document, Document) bool) {
-		if b == nil {
-			return
-		}
-		pairedA, pairedB := make([]bool, len(a.Documents)), make([]bool, len(b.Documents))
+		pairedA, pairedB := make([]bool, len(a)), make([]bool, len(b))
 		for _, key := range []func(Document) string{
 			func(d Document) string { return d.Object.Key() + " " + d.annotation(hookAnnotation) },
-			func(d Document) string { return d.Source + " " + d.Object.Ref().Kind },
+			func(d Document) string {
+				return d.Source + " " + d.Object.Ref().Kind + " " + d.annotation(hookAnnotation)
+			},
 		} {
 			waiting := map[string][]int{}
-			for j, d := range b.Documents {
+			for j, d := range b {
 				if !pairedB[j] {
 					waiting[key(d)] = append(waiting[key(d)], j)
 				}
 			}
-			for i, d := range a.Documents {
+			for i, d := range a {
 				if twins := waiting[key(d)]; !pairedA[i] && len(twins) > 0 {
 					pairedA[i], pairedB[twins[0]], waiting[key(d)] = true, true, twins[1:]
-					if !yield(&a.Documents[i], b.Documents[twins[0]]) {
+					if !yield(&a[i], b[twins[0]]) {
 						return
 					}
 				}
@@ -163,7 +132,7 @@ func pairs(a, b *Rendered) iter.Seq2[*Document, Document] {
 
 func (out *Rendered) equalsButGenerated(other *Rendered) bool {
 	same := 0
-	for d, twin := range pairs(out, other) {
+	for d, twin := range pairs(out.Documents, other.Documents) {
 		if d.Object.Key() == twin.Object.Key() && !slices.ContainsFunc(slices.Concat(differences(d.Object, twin.Object), differences(twin.Object, d.Object)), d.isNotGenerated) {
 			same++
 		}
@@ -175,10 +144,10 @@ func (d *Document) isNotGenerated(at manifest.Path) bool {
 	return !slices.ContainsFunc(d.Generated, at.HasPrefix)
 }
 
-// KeepGenerated gives generated fields the values that they had in an earlier
+// keepGenerated gives generated fields the values that they had in an earlier
 // render of the same chart and values.
-func (out *Rendered) KeepGenerated(earlier *Rendered) {
-	for d, twin := range pairs(out, earlier) {
+func (out *Rendered) keepGenerated(earlier []Document) {
+	for d, twin := range pairs(out.Documents, earlier) {
 		d.Generated = slices.DeleteFunc(slices.Clone(d.Generated), func(at manifest.Path) bool {
 			value, found := at.Get(twin.Object)
 			if found {

@@ -71,6 +71,9 @@ func (v Values) disguising(secrets []any) (map[string]any, error) {
 	})
 }
 
+// SecretsDigest changes when a value becomes sensitive, or ceases to be.
+func (v Values) SecretsDigest() string { return manifest.Digest(v.secrets) }
+
 // Digest is the same for values that differ only in layout and comments.
 func (v Values) Digest() string { return manifest.Digest(v.merged) }
 

@@ -52,7 +52,7 @@ func run(ctx context.Context) (err error) {
 		args  []string
 	}{
 		{"terraform init", []string{"init"}},
-		{"terraform apply: ends when the DaemonSet has rolled out and the Database reports success", []string{"apply", "-auto-approve"}},
+		{"terraform apply: ends when the DaemonSet has rolled out, the Database reports success and the chart's hook has run", []string{"apply", "-auto-approve"}},
 		{"terraform plan: nothing to change", []string{"plan", "-detailed-exitcode"}},
 		{"terraform destroy: ends when the Database's finalizer has run", []string{"destroy", "-auto-approve"}},
 	} {
@@ -74,6 +74,6 @@ func prepare(ctx context.Context, cluster *testcluster.Cluster) (*testcluster.Wo
 	if err != nil {
 		return nil, err
 	}
-	example, err := os.ReadFile(filepath.Join(testcluster.Root(), "examples", "demo", "main.tf"))
-	return workspace, errors.Join(err, workspace.Write("main.tf", string(example)), workspace.UseKubeconfig(cluster.Kubeconfig(cluster.URL, cluster.NewUser(true))))
+	err = os.CopyFS(workspace.Dir, os.DirFS(filepath.Join(testcluster.Root(), "examples", "demo")))
+	return workspace, errors.Join(err, workspace.UseKubeconfig(cluster.Kubeconfig(cluster.URL, cluster.NewUser(true))))
 }

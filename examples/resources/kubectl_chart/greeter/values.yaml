@@ -1,0 +1,5 @@
+greeting: Hello
+token: ""
+image:
+  repository: example.com/greeter
+  tag: "1"
