@@ -32,7 +32,7 @@ func dataSourcePathDocuments() *schema.Resource {
 	}
 }
 
-func readPathDocuments(ctx context.Context, _ *providerMeta, c call) error {
+func readPathDocuments(ctx context.Context, s *providerMeta, c call) error {
 	args := sdkx.Decode[pathDocumentsArgs](c.Config())
 	vars := map[string]string{}
 	maps.Copy(vars, args.Vars)
@@ -59,7 +59,7 @@ func readPathDocuments(ctx context.Context, _ *providerMeta, c call) error {
 		}
 		all = append(all, documents...)
 	}
-	texts, err := storeDocuments(ctx, c, all)
+	texts, err := storeDocuments(s, c, all)
 	c.SetId(manifest.SHA256(strings.Join(texts, "")))
 	return err
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
@@ -38,7 +37,7 @@ func rendered(documents []manifest.Document, key func(manifest.Object) string) (
 }
 
 // storeDocuments sets documents and manifests, and returns the former.
-func storeDocuments(ctx context.Context, c call, documents []manifest.Document) ([]string, error) {
+func storeDocuments(s *providerMeta, c call, documents []manifest.Document) ([]string, error) {
 	manifests, err := rendered(documents, manifest.Object.DocumentID)
 	if err != nil {
 		return nil, err
@@ -47,8 +46,7 @@ func storeDocuments(ctx context.Context, c call, documents []manifest.Document) 
 	for i, document := range documents {
 		var exact bool
 		if texts[i], exact = document.Trimmed(); !exact {
-			diagnostics.Warn(ctx, "A value is trimmed in documents",
-				"%s: documents trims %s, which takes away a block scalar's last newline or a no-break or other Unicode space. Use manifests, which keeps it.", document.Where(), document.Object.Ref())
+			s.trimmings.offer(document, texts[i])
 		}
 	}
 	return texts, c.Store(sdkx.Attributes{"documents": texts, "manifests": manifests})

@@ -42,7 +42,7 @@ func TestPatternsAndWarnings(t *testing.T) {
 	e.config(data("kubectl_filename_list", "level", `pattern = "m/**/*.yaml"`),
 		data("kubectl_path_documents", "deep", `pattern = "m/**/*.yaml"`, "recursive = true", "disable_template = true"),
 		data("kubectl_path_documents", "none", `pattern = "m/*.yml"`))
-	e.apply().has(`Nothing matches "m/*.yml"`, "m/a/one.yaml, line 1: documents trims ConfigMap one")
+	e.apply().has(`Nothing matches "m/*.yml"`).lacks("trims") // nothing writes the document
 	e.equal(e.state("level")["matches"], `["m/a/one.yaml"]`)
 	e.equal(len(e.state("deep").List("documents")), "3")
 	output{e, e.state("deep").Str("manifests", "/api/v1/configmaps/one")}.has("script: | echo")

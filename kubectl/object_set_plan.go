@@ -65,6 +65,7 @@ func (o objectSet) plan(ctx context.Context, s *providerMeta, p *plan) error {
 		p.Private.Planned.Keys = slices.Collect(maps.Keys(objects))
 	}
 	next.warnOfText(ctx)
+	s.trimmings.warn(ctx, changes...)
 	return cmp.Or(s.checkClusterOfPlan(ctx, p), err)
 }
 

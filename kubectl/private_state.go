@@ -34,6 +34,10 @@ type privateState struct {
 	Cluster cluster.Identity `json:"cluster,omitzero"`
 	// Alekc3 is set while some arguments may hold the defaults of alekc/kubectl 3.
 	Alekc3 bool `json:"inherited,omitempty"`
+	// Foreign is set while yaml_body is the one that another provider applied. After
+	// that, Trimmed names the value in it that stays as that provider read it.
+	Foreign bool            `json:"foreign,omitempty"`
+	Trimmed compat.Trimming `json:"trimmed,omitempty"`
 	// Planned goes from a plan to its apply, and no further.
 	Planned planned `json:"planned,omitzero"`
 }
@@ -47,6 +51,8 @@ type planned struct {
 	// half of a replacement. Keys are that create's objects, if they are known.
 	Creates bool     `json:"creates,omitempty"`
 	Keys    []string `json:"keys,omitempty"`
+	// Trimmed is the trimming that outlasts the replacement of the one object in Keys.
+	Trimmed compat.Trimming `json:"trimmed,omitempty"`
 }
 
 // UnmarshalJSON also reads format 0, which had some of a record's fields beside it.

@@ -22,6 +22,7 @@ type providerMeta struct {
 	*apply.Applier
 	charts                            charts
 	dryRunOnPlan, refusesOtherCluster bool
+	trimmings                         trimmings
 }
 
 // providerArgs are those that cluster.Resolve does not take as text.

@@ -16,10 +16,14 @@ import (
 // applyManifest is a create or an update.
 func applyManifest(ctx context.Context, s *providerMeta, c call) error {
 	creating := c.Prior().IsNull()
+	trimmed := trimmingOf(c.Prior(), c.Planned(), *c.Private)
 	if c.Partial(!creating); creating { // until the write has worked, state stays as it was
-		*c.Private = privateState{} // a replacement is handed its predecessor's
+		trimmed = s.trimmings.inherit(c.Planned())
+		*c.Private = privateState{Trimmed: trimmed} // a replacement is handed its predecessor's
+	} else {
+		c.Private.noteForeign()
 	}
-	facts, err := manifestCase(c.Prior(), c.Planned(), c.Config(), c.Private)
+	facts, err := manifestCase(c.Prior(), c.Planned(), c.Config(), c.Private, trimmed)
 	if err != nil {
 		return err
 	}
@@ -38,6 +42,7 @@ func applyManifest(ctx context.Context, s *providerMeta, c call) error {
 		if err == nil {
 			c.Partial(false)
 			c.Private.Alekc3 = false
+			storeTrimming(c, trimmed)
 			err = awaitManifest(ctx, s, c, args, decided, live)
 		}
 		decided.Record.Borrowed = decided.Record.Borrowed && err != nil
@@ -91,6 +96,7 @@ func awaitManifest(ctx context.Context, s *providerMeta, c call, args manifestAr
 func deleteManifest(ctx context.Context, s *providerMeta, c call) error {
 	state := sdkx.Decode[manifestState](c.Prior())
 	removal := state.removal(c.Private)
+	s.trimmings.bequeath(c.Private.Planned)
 	if removal.Reason == change.NotPruning {
 		return nil
 	}

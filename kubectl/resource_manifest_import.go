@@ -51,7 +51,7 @@ func importedRef(ctx context.Context, s *providerMeta, c call) (ref manifest.Ref
 	ref, plural, ok := manifest.ParseID(c.Id())
 	if ref.Kind = plural; !ok || ref.Validate() != nil {
 		return ref, problem.New(fmt.Sprintf("the import ID %q is not understood", c.Id()),
-			"Write apiVersion//kind//name//namespace, such as apps/v1//Deployment//web//shop, and leave off the namespace if the kind has none.")
+			"Write apiVersion//kind//name//namespace, such as apps/v1//Deployment//web//shop, or apiVersion=apps/v1,kind=Deployment,namespace=shop,name=web. Leave off the namespace if the kind has none.")
 	}
 	ref.Kind, err = s.Client.KindOf(ctx, ref.APIVersion, plural)
 	return ref, err

@@ -22,13 +22,19 @@ func planManifest(ctx context.Context, s *providerMeta, p *plan) error {
 		planUnknownManifest(p)
 		return nil
 	}
-	c, err := manifestCase(p.Prior, p.Planned(), p.Config, p.Private)
+	trimmed := trimmingOf(p.Prior, p.Planned(), *p.Private)
+	c, err := manifestCase(p.Prior, p.Planned(), p.Config, p.Private, trimmed)
 	if err != nil {
 		return err
 	}
 	args, state, ref := sdkx.Decode[manifestArgs](p.Planned()), sdkx.Decode[manifestState](p.Prior), c.Ref()
 	if err := checkSingle(ctx, p, args.Body, ref); err != nil {
 		return err
+	}
+	if keepTrimmedBody(p, trimmed); trimmed == nil {
+		s.trimmings.warn(ctx, change.Decide(c))
+	} else {
+		p.Private.Planned.Keys, p.Private.Planned.Trimmed = []string{c.Desired.Key}, trimmed
 	}
 	for name, value := range map[string]string{"api_version": ref.APIVersion, "kind": ref.Kind, "name": ref.Name, "namespace": ref.Namespace} {
 		p.Set(name, value)

@@ -22,6 +22,7 @@ func refreshManifest(ctx context.Context, s *providerMeta, state manifestState, 
 
 func readManifest(ctx context.Context, s *providerMeta, c call) error {
 	state := sdkx.Decode[manifestState](c.Prior())
+	c.Private.noteForeign()
 	records := []change.Record{*state.record(c.Private)}
 	record := &records[0]
 	if err := storeIdentity(c, record.Ref); err != nil || !s.refreshable(ctx) {

@@ -65,13 +65,13 @@ func validateManifest(ctx context.Context, config sdkx.Values) error {
 }
 
 // desired has no overlay, which only a configuration holds.
-func (a manifestArgs) desired() (*change.Desired, error) {
+func (a manifestArgs) desired(trimmed compat.Trimming) (*change.Desired, error) {
 	settings, settingsErr := a.settings()
 	object, err := firstObject(a.Body, a.OverrideNamespace)
 	if err = cmp.Or(err, settingsErr); err != nil {
 		return nil, err
 	}
-	d := change.NewDesired(object, settings)
+	d := change.NewDesired(compat.Trim(object, trimmed), settings)
 	d.OverlayVersion, d.OverlayUnread = a.OverlayVersion, true
 	return d, nil
 }
@@ -106,7 +106,7 @@ func (s manifestState) record(private *privateState) *change.Record {
 	}
 	// An imported body is full of defaults, which are not ours to prune. And another
 	// provider may have taken a body that we do not.
-	if applied, err := s.desired(); err == nil && record.Origin != change.Imported {
+	if applied, err := s.desired(private.Trimmed); err == nil && record.Origin != change.Imported {
 		record.Digest = applied.Digest
 		record.SetApplied(applied)
 	}
@@ -124,9 +124,9 @@ func storeRecord(private *privateState, record change.Record) {
 }
 
 // manifestCase reads a change from prior, which is null for a new resource.
-func manifestCase(prior, planned, config sdkx.Values, private *privateState) (c change.Case, err error) {
+func manifestCase(prior, planned, config sdkx.Values, private *privateState, trimmed compat.Trimming) (c change.Case, err error) {
 	c.Holder = manifestHolder
-	if c.Desired, err = sdkx.Decode[manifestArgs](planned).desired(); err != nil {
+	if c.Desired, err = sdkx.Decode[manifestArgs](planned).desired(trimmed); err != nil {
 		return c, err
 	}
 	if !prior.IsNull() {

@@ -6,23 +6,26 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/ephemeral"
 	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5"
 )
 
-// frameworkServer serves what the SDK cannot: the ephemeral resource and the
-// functions. It leaves the provider's block to the SDK and shares its meta,
+// frameworkServer serves what the SDK cannot: the ephemeral and list resources
+// and the functions. It leaves the provider's block to the SDK and shares its meta,
 // so there is one schema, one connection and one token bucket.
-type frameworkServer struct{ tfprotov5.ProviderServer }
+type frameworkServer struct{ listingServer }
+
+type listingServer = tfprotov5.ProviderServerWithListResource //nolint:staticcheck // The mux looks for these methods, which ProviderServer still lacks.
 
 func newFrameworkServer(current func() *providerMeta) tfprotov5.ProviderServer {
-	return frameworkServer{providerserver.NewProtocol5(frameworkProvider{current})()}
+	return frameworkServer{providerserver.NewProtocol5(frameworkProvider{current})().(listingServer)}
 }
 
 func (s frameworkServer) GetProviderSchema(ctx context.Context, req *tfprotov5.GetProviderSchemaRequest) (*tfprotov5.GetProviderSchemaResponse, error) {
-	resp, err := s.ProviderServer.GetProviderSchema(ctx, req)
+	resp, err := s.listingServer.GetProviderSchema(ctx, req)
 	if resp != nil {
 		resp.Provider = nil
 	}
@@ -54,6 +57,10 @@ func (frameworkProvider) Resources(context.Context) []func() resource.Resource {
 
 func (p frameworkProvider) EphemeralResources(context.Context) []func() ephemeral.EphemeralResource {
 	return []func() ephemeral.EphemeralResource{func() ephemeral.EphemeralResource { return ephemeralManifest(p) }}
+}
+
+func (p frameworkProvider) ListResources(context.Context) []func() list.ListResource {
+	return []func() list.ListResource{func() list.ListResource { return listManifest(p) }}
 }
 
 func (frameworkProvider) Functions(context.Context) []func() function.Function {

@@ -68,10 +68,22 @@ func FromKubernetesManifest(state manifest.Object) (manifest.Object, change.Reco
 	return written, record, problem.About("the state of the kubernetes_manifest names no object", written.Ref().Validate())
 }
 
-// ParseImportID reads the other kubectl providers' apiVersion//kind//name//namespace.
+// ParseImportID reads the other kubectl providers' apiVersion//kind//name//namespace,
+// and kubernetes_manifest's apiVersion=...,kind=...,namespace=...,name=...
 func ParseImportID(id string) (ref manifest.Ref, ok bool) {
 	if part := append(strings.Split(id, "//"), ""); len(part) == 4 || len(part) == 5 {
 		return manifest.Ref{APIVersion: part[0], Kind: part[1], Name: part[2], Namespace: part[3]}, true
 	}
-	return ref, false
+	fields := map[string]*string{"apiVersion": &ref.APIVersion, "kind": &ref.Kind, "namespace": &ref.Namespace, "name": &ref.Name}
+	for pair := range strings.SplitSeq(id, ",") {
+		name, value, _ := strings.Cut(pair, "=")
+		if fields[name] == nil || *fields[name] != "" {
+			return manifest.Ref{}, false
+		}
+		*fields[name] = value
+	}
+	if ref.Name == "" {
+		return manifest.Ref{}, false
+	}
+	return ref, true
 }

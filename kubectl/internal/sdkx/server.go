@@ -118,6 +118,23 @@ func (s *Server[M, P]) ApplyResourceChange(ctx context.Context, req *tfprotov5.A
 	return resp, err
 }
 
+// GenerateResourceConfig leaves out id. The SDK means to, but looks for it in a
+// schema that lacks it, and then refuses the configuration that it has written.
+func (s *Server[M, P]) GenerateResourceConfig(ctx context.Context, req *tfprotov5.GenerateResourceConfigRequest) (*tfprotov5.GenerateResourceConfigResponse, error) {
+	resp, err := s.GRPCProviderServer.GenerateResourceConfig(ctx, req)
+	if err != nil || resp.Config == nil {
+		return resp, err
+	}
+	config, err := s.decode(req.TypeName, resp.Config)
+	if err != nil {
+		return nil, err
+	}
+	arguments := config.AsValueMap()
+	arguments["id"] = cty.NullVal(cty.String)
+	resp.Config, err = s.encode(req.TypeName, cty.ObjectVal(arguments))
+	return resp, err
+}
+
 // ImportResourceState lets an import set the private state, and warn.
 func (s *Server[M, P]) ImportResourceState(ctx context.Context, req *tfprotov5.ImportResourceStateRequest) (*tfprotov5.ImportResourceStateResponse, error) {
 	var failure error
