@@ -214,3 +214,50 @@ func TestChartInANewCluster(t *testing.T) {
 	e.equal(e.get("ConfigMap/$NS-new/settings").Field("metadata", "labels"), `{"app.kubernetes.io/managed-by":"Helm","team":"a"}`)
 	e.planIsEmpty()
 }
+
+func TestChartUpgradeReadsWell(t *testing.T) {
+	e := newEnv(t)
+	labelled := func(text string) string {
+		return strings.Replace(text, "metadata: {", `metadata: {labels: {helm.sh/chart: "app-{{ .Chart.Version }}"}, `, 1)
+	}
+	many := "{{ range $i := until 30 }}{{ with $ }}\n---\n" + labelled(configMap("c{{ $i }}", "")) + "\n{{ end }}{{ end }}"
+	robot := object("ServiceAccount", "robot", "")
+	e.writeChart("1.0.0", many, labelled(configMap("settings", "a: one")), robot, hook(robot, "pre-upgrade"), job("migrate", "tool", ""))
+	e.config(localChart())
+	e.apply()
+	account, first := e.get("ServiceAccount/robot").UID(), e.get("Job/migrate").UID()
+
+	e.writeChart("2.0.0", many, labelled(configMap("settings", "a: two")), robot, hook(robot, "pre-upgrade"), hook(job("migrate", "tool", ""), "pre-upgrade"))
+	e.apply().has(`"ConfigMap/$NS/c7" = "change: only its version labels"`, `data.a: "one" -> "two"`)
+	if e.get("ServiceAccount/robot").UID() != account || e.get("Job/migrate").UID() == first {
+		t.Error("a hook leaves an object of the release alone, and takes the place of a Job that is pruned")
+	}
+
+	// Another name is another release. A chart that is broken does not block a destroy.
+	e.write("main.tf", strings.Replace(e.read(filepath.Join(e.Dir, "main.tf")), `name = "app"`, `name = "other"`, 1))
+	e.apply().plans("app replaced")
+	e.equal(e.get("ConfigMap/settings").Str("metadata", "annotations", "meta.helm.sh/release-name"), "other")
+	e.write("app/templates/all.yaml", "{{ broken")
+	e.destroy()
+	e.absent("ConfigMap/settings")
+}
+
+func TestChartHookIsInterrupted(t *testing.T) {
+	e := newEnv(t)
+	e.writeChart("1.0.0", passwords, hook(job("migrate", `"{{ .Values.image }}"`, ""), "post-install", "delete-policy: hook-succeeded"))
+	e.config(localChart(`set = { image = "missing" }`))
+	run := e.start("apply")
+	run.until("the hook runs", func() bool { return e.get("Job/migrate") != nil })
+	e.must(run.command.Process.Signal(os.Interrupt))
+	run.fails()
+	uid, fresh := e.get("Secret/passwords").UID(), e.password("fresh")
+
+	e.config(localChart(`set = { image = "missing" }`, timeout("create", "8s")))
+	e.applyFails("post-install hook Job migrate", "timed out", "ErrImagePull")
+	e.equal(e.password("fresh"), fresh)
+	e.config(localChart(`set = { image = "tool" }`))
+	e.apply()
+	e.equal(e.get("Secret/passwords").UID(), uid)
+	e.absent("Job/migrate")
+	e.planIsEmpty()
+}

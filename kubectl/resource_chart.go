@@ -49,9 +49,10 @@ type chartInputs struct {
 
 type chartArgs struct {
 	chartInputs
-	SkipHooks bool     `tf:"skip_hooks"`
-	Timeouts  timeouts `tf:"timeouts"`
-	Rendered  string   `tf:"rendered"`
+	SkipHooks bool              `tf:"skip_hooks"`
+	Timeouts  timeouts          `tf:"timeouts"`
+	Rendered  string            `tf:"rendered"`
+	Changes   map[string]string `tf:"changes"`
 }
 
 // chartVersion are the attributes that say which chart was found.

@@ -113,22 +113,24 @@ func (r *chartRun) execute(ctx context.Context, id string, next wanted, changes 
 		_, err = r.EnsureNamespace(ctx, r.args.namespace())
 	}
 	outcome, firstErr := bundle.Apply(ctx, r.Applier, first, next.CreateNamespace)
+	hooks.Records = slices.Clone(outcome.Records)
+	for _, c := range rest {
+		if c.Record != nil {
+			hooks.Records = append(hooks.Records, *c.Record)
+		}
+	}
 	if err = cmp.Or(err, firstErr); err == nil {
 		err = hooks.Run(ctx, documents, r.step.Before)
 	}
 	if err != nil {
-		for _, c := range rest {
-			if c.Record != nil {
-				outcome.Records = append(outcome.Records, *c.Record)
-			}
-		}
+		outcome.Records = hooks.Records
 		return outcome, err
 	}
 	r.pastHooks = r.step.Before != ""
 	second, err := bundle.Apply(ctx, r.Applier, rest, next.CreateNamespace)
 	outcome.Records, outcome.Adopted = append(outcome.Records, second.Records...), append(outcome.Adopted, second.Adopted...)
 	outcome.Written = slices.Sorted(slices.Values(append(outcome.Written, second.Written...)))
-	if err != nil {
+	if hooks.Records = outcome.Records; err != nil {
 		return outcome, err
 	}
 	return outcome, hooks.Run(ctx, documents, r.step.After)
@@ -154,13 +156,13 @@ func destroyChart(ctx context.Context, s *providerMeta, c call) error {
 			}
 			return problem.Detail(hooks.Run(ctx, release.Documents, event), "Destroy again to run the hook again. To go on without it, first apply skip_hooks = true.")
 		}
-		if carriedOn = false; !release.Deleting {
+		if carriedOn, hooks.Records = false, state.Records; !release.Deleting {
 			if err := run(chart.PreDelete); err != nil {
 				return err
 			}
 		}
 		err := deleteObjects()
-		if err == nil {
+		if hooks.Records = nil; err == nil {
 			err = run(chart.PostDelete)
 		}
 		if err != nil {

@@ -117,7 +117,7 @@ func deleteHelmRecords(ctx context.Context, s *providerMeta, args chartArgs) err
 		return nil // and so this user has never moved one
 	}
 	for _, record := range records {
-		err = errors.Join(err, problem.About(record.Ref(), chart.Remove(ctx, s.Applier, record.Ref())))
+		err = errors.Join(err, problem.About(record.Ref(), chart.Remove(ctx, s.Applier, record.Ref(), "")))
 	}
 	return problem.About("Helm's records", err)
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"maps"
 	"strings"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/chart"
@@ -30,8 +30,12 @@ func planChart(ctx context.Context, s *providerMeta, p *plan) error {
 	if err := args.Timeouts.within(ctx, verb, func(ctx context.Context) (err error) {
 		step, err = previewChart(ctx, s, p, prior)
 		return err
-	}); err != nil {
+	}); err != nil && !sdkx.RunsDestroy() {
 		return err
+	} else if err != nil {
+		// Terraform makes this plan before a destroy too, which needs no chart.
+		diagnostics.Warn(ctx, "The chart cannot be rendered", "%s", problem.Text(err))
+		p.Unknown(append([]string{"rendered", "notes"}, chartVersion...)...)
 	}
 	if step == nil {
 		revision := p.Planned().Attr("revision")
@@ -45,9 +49,7 @@ func planChart(ctx context.Context, s *providerMeta, p *plan) error {
 	p.Unknown("rendered", "notes")
 	p.Set("revision", chartRevision(step, p.Prior))
 	if p.Planned().Known("changes") && p.Planned().Known("skip_hooks") {
-		p.Set("changes", describeStep(step, args, sdkx.Decode[struct {
-			Changes map[string]string `tf:"changes"`
-		}](p.Planned()).Changes))
+		p.Set("changes", describeStep(step, sdkx.Decode[chartArgs](p.Planned())))
 	} else {
 		p.Unknown("changes")
 	}
@@ -74,7 +76,7 @@ func previewChart(ctx context.Context, s *providerMeta, p *plan, prior chart.Sta
 	}
 	unchanged, local := inputsKnown && digest == prior.Arguments && !prior.HalfDone, from.IsLocal()
 	switch {
-	case !p.Creating() && sdkx.RunsDestroy(), unchanged && !prior.Local && !local:
+	case unchanged && !prior.Local && !local:
 		return nil, nil
 	case unchanged && !local:
 		diagnostics.Warn(ctx, "The "+from.String()+" is missing", "So the objects are those of the last apply, and a change of the chart would not be seen.")
@@ -84,7 +86,7 @@ func previewChart(ctx context.Context, s *providerMeta, p *plan, prior chart.Sta
 		p.Unknown(append(names, "rendered", "notes")...)
 		return nil, nil
 	}
-	if sdkx.RunsDestroy() || !p.Planned().Known(sdkx.Names[chartSourceArgs]()...) || !local && !p.Config.Known(sdkx.Names[chartCredentials]()...) {
+	if !p.Planned().Known(sdkx.Names[chartSourceArgs]()...) || !local && !p.Config.Known(sdkx.Names[chartCredentials]()...) {
 		return postpone(chartVersion...)
 	}
 	if r.Chart, err = s.charts.Load(ctx, from); err != nil || unchanged && r.Chart.Digest == prior.Chart {
@@ -131,11 +133,9 @@ func answers(ctx context.Context, client *cluster.Client) bool {
 }
 
 // describeStep adds the hooks, and the fields that get new generated values, to `changes`.
-func describeStep(step *chart.Step, args chartArgs, changes map[string]string) map[string]string {
+func describeStep(step *chart.Step, args chartArgs) map[string]string {
 	all := map[string]string{}
-	for key, text := range changes {
-		all[key] = text
-	}
+	maps.Copy(all, args.Changes)
 	for _, d := range chart.Objects(step.Documents, false) {
 		var fields []string
 		for _, at := range d.Generated {
@@ -158,7 +158,7 @@ func describeStep(step *chart.Step, args chartArgs, changes map[string]string) m
 			names = append(names, fmt.Sprint(hook.Object.Ref().Kind, " ", name))
 		}
 		if names != nil && !args.SkipHooks {
-			all[string(event)+" hooks"] = "run " + strings.Join(slices.Compact(names), ", ")
+			all[string(event)+" hooks"] = "run " + strings.Join(names, ", ")
 		}
 	}
 	return all

@@ -33,7 +33,7 @@ func Describe(changes []Change, show string) Account {
 	account := Account{Changes: map[string]string{}}
 	edited, upgrade := 0, false
 	for _, c := range changes {
-		if upgrade = upgrade || c.Record != nil; c.Reason == Edited || c.Op == Replace {
+		if upgrade = upgrade || c.Record != nil; c.Reason == Edited && !c.onlyRelabels() || c.Op == Replace {
 			edited++
 		}
 	}
@@ -73,6 +73,27 @@ func (c Change) before() manifest.Object {
 		return nil
 	}
 	return c.Record.Applied.Object.Stored()
+}
+
+// versionLabels are on every object of most charts, and would crowd out the other edits of an upgrade.
+var versionLabels = []string{"helm.sh/chart", "app.kubernetes.io/version", "chart"}
+
+func (c Change) onlyRelabels() bool {
+	if c.Reason != Edited || !c.Desired.FromHelm || c.before() == nil {
+		return false
+	}
+	// The keys stay, so that a label which comes or goes is an edit like any other.
+	blanked := func(o manifest.Object) manifest.Object {
+		o, labels := o.WithMetadata("labels", ""), maps.Clone(o.Map("metadata", "labels"))
+		for _, name := range versionLabels {
+			if labels[name] != nil {
+				labels[name] = ""
+			}
+		}
+		o.Map("metadata")["labels"] = labels
+		return o
+	}
+	return manifest.Equal(blanked(c.before()), blanked(c.Desired.Object.Stored()))
 }
 
 func (c Change) whyReplaced() string {
@@ -132,7 +153,9 @@ func (c Change) describeWrite(style drift.Style) string {
 	case c.Reason != Drifted:
 		parts = []string{string(c.Reason)}
 	}
-	if before := c.before(); before != nil && style.Lines > 0 {
+	if before := c.before(); c.onlyRelabels() {
+		parts[0] += ": only its version labels"
+	} else if before != nil && style.Lines > 0 {
 		parts = append(parts, style.Edits(before, c.Desired.Object.Stored()))
 	} else if before != nil {
 		parts[0] += ": " + style.Summary(before, c.Desired.Object.Stored())

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -39,9 +40,12 @@ func (p pass) run(ctx context.Context, r Release, v *view) (*Rendered, error) {
 	var rendered *Rendered
 	done := make(chan error, 1)
 	go func() {
-		var err error
+		err := errors.New("Helm's library cannot process it: check it with `helm lint`")
+		defer func() {
+			_ = recover() // its text may quote a value
+			done <- err
+		}()
 		rendered, err = p.render(ctx, r, v)
-		done <- err
 	}()
 	select {
 	case err := <-done:

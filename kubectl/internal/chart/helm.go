@@ -33,7 +33,7 @@ type HelmRelease struct {
 
 // State returns the release as one that has been applied here.
 func (h *HelmRelease) State() State {
-	return State{Documents: h.Documents, Revision: h.Revision, Chart: h.Chart + " " + h.Version, Values: h.ValuesDigest, HalfDone: h.ValuesDigest == ""}
+	return State{Documents: h.Documents, Notes: h.Notes, Revision: h.Revision, Chart: h.Chart + " " + h.Version, Values: h.ValuesDigest, HalfDone: h.ValuesDigest == ""}
 }
 
 // HelmRecords returns the metadata of the Secrets in which Helm keeps a release, newest first.

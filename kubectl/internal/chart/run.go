@@ -6,6 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/apply"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
@@ -18,8 +20,9 @@ import (
 type Runner struct {
 	*apply.Applier
 	Namespace string
-	// Holder is the ID of the chart's resource.
-	Holder string
+	// Holder is the ID of the chart's resource, and Records are its objects.
+	Holder  string
+	Records []change.Record
 	// Settings returns how the object with a key is written.
 	Settings func(key string) change.Settings
 }
@@ -28,6 +31,9 @@ type Runner struct {
 func (r Runner) Run(ctx context.Context, documents []Document, event Event) (err error) {
 	var succeeded []Document
 	for _, hook := range Hooks(documents, event) {
+		if r.yields(hook, documents) {
+			continue
+		}
 		if err = r.run(ctx, hook); err != nil {
 			err = problem.About(r.name(hook, event), err)
 			break
@@ -51,11 +57,24 @@ func (r Runner) name(hook Document, event Event) string {
 	return string(event) + " hook " + hook.Object.Ref().Kind + " " + hook.Object.Ref().Name
 }
 
-var podKind = manifest.Ref{APIVersion: "v1", Kind: "Pod"}.GroupKind()
+var podKind = schema.GroupKind{Kind: "Pod"}
+
+func (d Document) runsToAnEnd() bool {
+	kind := d.Object.Ref().GroupKind()
+	return kind == manifest.JobKind || kind == podKind
+}
+
+// yields reports whether a hook's name is that of an object on record, which it must
+// not delete. A Job that the chart has turned into a hook is pruned anyway.
+func (r Runner) yields(hook Document, documents []Document) bool {
+	ref := r.place(hook).Ref()
+	i := slices.IndexFunc(r.Records, func(record change.Record) bool { return record.Ref.Key() == record.Place(ref).Key() })
+	return i >= 0 && (!hook.runsToAnEnd() || r.Records[i].Keep || (&Rendered{Documents: Objects(documents, true)}).has(ref, r.Namespace))
+}
 
 func (r Runner) run(ctx context.Context, hook Document) error {
 	object := r.place(hook)
-	settings, runs := r.Settings(object.Key()), true
+	settings := r.Settings(object.Key())
 	settings.Mask, settings.ForceConflicts = slices.Concat(settings.Mask, hook.Mask()), true
 	switch object.Ref().GroupKind() {
 	case manifest.JobKind:
@@ -63,12 +82,12 @@ func (r Runner) run(ctx context.Context, hook Document) error {
 	case podKind:
 		settings.Criteria = readiness.Criteria{Rules: readiness.AllRules, WaitFor: []readiness.Check{readiness.Field{Path: manifest.Keys("status", "phase"), Value: "Succeeded"}}}
 	case manifest.CRDKind:
-		settings.Criteria, runs = readiness.Criteria{Rules: readiness.Rollouts}, false
+		settings.Criteria = readiness.Criteria{Rules: readiness.Rollouts}
 	default:
-		settings.Criteria, runs = readiness.Criteria{}, false
+		settings.Criteria = readiness.Criteria{}
 	}
 	// What an earlier run has left cannot run again, whatever its policy.
-	if runs || hook.deleted(beforeCreation) {
+	if hook.runsToAnEnd() || hook.deleted(beforeCreation) {
 		if err := r.remove(ctx, hook); err != nil {
 			return err
 		}
@@ -77,7 +96,7 @@ func (r Runner) run(ctx context.Context, hook Document) error {
 	case err != nil:
 		return apply.Advise(err)
 	case live.Holder() == r.Holder && live != nil:
-		return nil // the chart has it as an ordinary object too
+		return nil // the chart once had it as an ordinary object, and has kept it
 	case live.Holder() != "":
 		return problem.New("another resource holds an object of this name", "Remove it from that resource, or turn the hook off in the chart's values.")
 	}
@@ -96,14 +115,18 @@ func (r Runner) run(ctx context.Context, hook Document) error {
 	return err
 }
 
-// remove deletes a hook's object, unless a resource holds it.
+// remove deletes a hook's object, unless another resource holds it.
 func (r Runner) remove(ctx context.Context, hook Document) error {
-	return Remove(ctx, r.Applier, r.place(hook).Ref())
+	holder := ""
+	if hook.runsToAnEnd() {
+		holder = r.Holder
+	}
+	return Remove(ctx, r.Applier, r.place(hook).Ref(), holder)
 }
 
-// Remove deletes an object that is on no record, and waits until it is gone.
-func Remove(ctx context.Context, applier *apply.Applier, ref manifest.Ref) error {
-	unheld := change.Decide(change.Case{Holder: change.Holder{Destroying: true}, Record: &change.Record{Ref: ref}})
+// Remove deletes an object that has no mark but holder's, and waits until it is gone.
+func Remove(ctx context.Context, applier *apply.Applier, ref manifest.Ref, holder string) error {
+	unheld := change.Decide(change.Case{Holder: change.Holder{ID: holder, Destroying: true}, Record: &change.Record{Ref: ref}})
 	_, terminating, err := applier.Delete(ctx, unheld, apply.Deletion{Cascade: apply.Background, Replacing: true})
 	if err == nil && terminating != nil {
 		err = applier.AwaitGone(ctx, terminating)

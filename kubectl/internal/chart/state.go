@@ -19,6 +19,7 @@ import (
 type State struct {
 	Format    int        `json:"format"`
 	Documents []Document `json:"documents"`
+	Notes     string     `json:"notes,omitempty"`
 	Revision  int        `json:"revision"`
 	// Arguments is a digest of the arguments, Chart of the chart's files, and Values
 	// of the merged values. A release that is still as Helm left it has no Arguments,
@@ -66,7 +67,6 @@ func ReadState(text string) (s State, err error) {
 // Step is the way from one state to the next.
 type Step struct {
 	State
-	Notes string
 	// Before and After are the events whose hooks run, or "" if nothing is released.
 	Before, After Event
 }
@@ -87,9 +87,12 @@ func (s State) Next(r Release, render func(Release) (*Rendered, error)) (*Step, 
 		for _, earlier := range []*State{&s, s.Failed} {
 			if earlier.madeFrom(r) {
 				rendered.keepGenerated(earlier.Documents)
+				if rendered.generates { // they may quote a password
+					rendered.Notes = earlier.Notes
+				}
 			}
 		}
-		return &Step{State: State{Documents: rendered.Documents, Revision: revision, Chart: r.Chart.Digest, Values: r.Values.Digest()}, Notes: rendered.Notes}, nil
+		return &Step{State: State{Documents: rendered.Documents, Notes: rendered.Notes, Revision: revision, Chart: r.Chart.Digest, Values: r.Values.Digest()}}, nil
 	}
 	if s.Revision > 0 && s.madeFrom(r) && !s.HalfDone {
 		// As after a move, or a change of mirror: nothing is new, unless the objects differ.
