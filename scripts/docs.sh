@@ -11,7 +11,7 @@ PATH="$PWD/.tools/bin:$PATH" TF_CLI_CONFIG_FILE=/dev/null CHECKPOINT_DISABLE=1 \
   go run github.com/hashicorp/terraform-plugin-docs/cmd/tfplugindocs@v0.25.0 generate \
   --provider-name kubectl --website-source-dir scripts/templates --rendered-website-dir "$fresh" >/dev/null
 
-for page in index.md resources data-sources ephemeral-resources functions; do
+for page in index.md resources data-sources ephemeral-resources list-resources functions; do
   if [ "${1:-}" != --check ]; then
     rm -rf "docs/$page"
     cp -r "$fresh/$page" "docs/$page"
