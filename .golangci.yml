@@ -7,6 +7,8 @@ linters:
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: render/overlay_, text: "SA1019: .*Patches"} # users' kustomizations still have the deprecated fields
   settings:
     errorlint:
       errorf: false # a cause that is only quoted must not decide about retries

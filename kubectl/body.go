@@ -61,7 +61,11 @@ func kustomized(ctx context.Context, text, kustomization string) (parsed parsedB
 	if cached, ok := recentBodies.Get(key); ok {
 		return cached.(parsedBody)
 	}
-	out, warnings, err := render.Overlay(ctx, text, kustomization)
+	plain := parseBody(text)
+	if plain.err != nil {
+		return parsedBody{err: plain.err}
+	}
+	out, warnings, err := render.OverlayStream(ctx, plain.Stream, kustomization)
 	if err != nil {
 		return parsedBody{err: err}
 	}
