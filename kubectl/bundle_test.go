@@ -11,7 +11,7 @@ import (
 func bundle(documents ...string) string { return bundleWith("", documents...) }
 
 func bundleWith(arguments string, documents ...string) string {
-	return block("kubectl_bundle", "bundle", "yaml_body = "+heredoc(strings.Join(documents, "\n---\n")), arguments)
+	return namedBundle("bundle", arguments, documents...)
 }
 
 // inOrder checks that all requests of each part come before any of the next.

@@ -177,8 +177,8 @@ func (e *env) intercept(interceptor testcluster.Interceptor) string {
 	return proxy.URL
 }
 
-// webhook admits the Deployments labelled "mutate: $NS" with answer's JSON patch, while that is up.
-func (e *env) webhook(answer func() (patch string, up bool)) {
+// admit serves a webhook that admits with answer's JSON patch, while that is up. It returns its clientConfig.
+func (e *env) admit(answer func() (patch string, up bool)) string {
 	server, err := shared.Serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		patch, up := answer()
 		if !up {
@@ -192,10 +192,14 @@ func (e *env) webhook(answer func() (patch string, up bool)) {
 	}))
 	e.must(err)
 	e.Cleanup(server.Close)
+	return fmt.Sprintf("{url: %q, caBundle: %s}", server.URL, base64.StdEncoding.EncodeToString([]byte(shared.CA)))
+}
+
+// webhook has the Deployments labelled "mutate: $NS" admitted by answer.
+func (e *env) webhook(answer func() (patch string, up bool)) {
 	e.create(fmt.Sprintf(`{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: $NS}, webhooks: [{
-		name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: %q, caBundle: %s}, objectSelector: {matchLabels: {mutate: $NS}},
-		rules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [CREATE, UPDATE]}]}]}`,
-		server.URL, base64.StdEncoding.EncodeToString([]byte(shared.CA))))
+		name: a.example.com, admissionReviewVersions: [v1], sideEffects: None, clientConfig: %s, objectSelector: {matchLabels: {mutate: $NS}},
+		rules: [{apiGroups: [apps], apiVersions: [v1], resources: [deployments], operations: [CREATE, UPDATE]}]}]}`, e.admit(answer)))
 }
 
 func isWrite(r *http.Request) bool { return r.Method != http.MethodGet }

@@ -1,10 +1,6 @@
 package kubectl_test
 
-import (
-	"strings"
-
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/testcluster"
-)
+import "github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/testcluster"
 
 // releasedScenarios are the states in which a release may leave its users. Their
 // recordings cannot be made again, so add a scenario and leave these as they are.
@@ -19,10 +15,6 @@ var releasedScenarios = map[string]struct {
 
 // releasedKinds are those of the scenarios' objects.
 var releasedKinds = []string{"ConfigMap", "Secret", "Deployment"}
-
-func namedBundle(name, arguments string, documents ...string) string {
-	return block("kubectl_bundle", name, "yaml_body = "+heredoc(strings.Join(documents, "\n---\n")), arguments)
-}
 
 func reachApplied(e *env) {
 	const fields = "edited: one, dropped: x"

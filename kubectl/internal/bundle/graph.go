@@ -93,8 +93,8 @@ func (g *graph) need(n *node, tag string, ready bool) {
 	}
 }
 
-// breakCycles drops the needs that close a circle, as two webhooks would that each
-// check what the other's pods need. The server's refusals are retried.
+// breakCycles drops the needs that close a circle, as an account does that names
+// itself. The server's refusals are retried.
 func (g *graph) breakCycles() {
 	const visiting, visited = 1, 2
 	state := map[any]int{}

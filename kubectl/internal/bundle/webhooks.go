@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,17 +40,29 @@ func (g *graph) orderWebhooks() {
 			}
 		}
 	}
+	type served struct {
+		config        *node
+		webhook       manifest.Object
+		backends      []*node
+		prerequisites map[*node]bool
+	}
+	var webhooks []served
+	prerequisite := map[*node]bool{}
 	for _, config := range configs {
 		for _, webhook := range config.Desired.Object.Maps("webhooks") {
 			backends := g.backends(webhook.Map("clientConfig"))
-			prerequisites := g.prerequisites(backends, resources)
-			for _, n := range resources {
-				if prerequisites[n] {
-					g.need(config, n.Desired.Object.Key(), false)
-				} else if checks(webhook, n.Ref(), crds[n.Ref().GroupKind()]) {
-					late[n] = true
-					g.serve(config, backends, n)
-				}
+			webhooks = append(webhooks, served{config, webhook, backends, g.prerequisites(backends, resources)})
+			maps.Copy(prerequisite, webhooks[len(webhooks)-1].prerequisites)
+		}
+	}
+	for _, w := range webhooks {
+		for _, n := range resources {
+			// Two webhooks that each checked what the other needs would never start.
+			if prerequisite[n] && len(w.prerequisites) > 0 {
+				g.need(w.config, n.Desired.Object.Key(), false)
+			} else if checks(w.webhook, n.Ref(), crds[n.Ref().GroupKind()]) {
+				late[n] = true
+				g.serve(w.config, w.backends, n)
 			}
 		}
 	}

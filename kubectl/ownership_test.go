@@ -1,0 +1,231 @@
+package kubectl_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/testcluster"
+)
+
+// In these tests, $NS-own is a namespace that the configuration makes.
+
+const ownNamespace = `{apiVersion: v1, kind: Namespace, metadata: {name: $NS-own}}`
+
+func inOwn(text string) string {
+	return strings.Replace(text, "namespace: $NS", "namespace: $NS-own", 1)
+}
+
+func namedBundle(label, arguments string, documents ...string) string {
+	return block("kubectl_bundle", label, "yaml_body = "+heredoc(strings.Join(documents, "\n---\n")), arguments)
+}
+
+func rule(match string, arguments ...string) string {
+	return fmt.Sprintf("rule {\nmatch = %q\n%s\n}\n", match, strings.Join(arguments, "\n"))
+}
+
+func claim(name, spec string) string {
+	return object("PersistentVolumeClaim", name, "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, "+spec+"}")
+}
+
+// uids returns a check that the objects are still the ones that they are now.
+func (e *env) uids(names ...string) (unchanged func()) {
+	read := func() (uids []string) {
+		e.Helper()
+		e.exist(names...)
+		for _, name := range names {
+			uids = append(uids, name+" "+e.get(name).UID())
+		}
+		return uids
+	}
+	before := manifest.Text(read())
+	return func() { e.Helper(); e.equal(read(), before) }
+}
+
+const after = "depends_on = [kubectl_bundle.%s]"
+
+func TestCorePruneKeepsWhatHoldsOthers(t *testing.T) {
+	e := newEnv(t)
+	rest, b := configMap("rest", ""), namedBundle("b", fmt.Sprintf(after, "a"), inOwn(configMap("theirs", "")), widget("w", ""))
+	e.config(namedBundle("a", "", rest, ownNamespace, widgetCRD), b)
+	e.apply()
+	unchanged := e.uids("Namespace/$NS-own", widgetCRDName, "ConfigMap/$NS-own/theirs", "Widget/w")
+
+	e.config(namedBundle("a", "", rest), b)
+	e.apply().has("prune, unless it holds other objects", "Namespace $NS-own will be left in the cluster, because it holds 1 object (1 ConfigMap)", "1 object (1 Widget)", "prune_contents")
+	unchanged()
+	e.planIsEmpty("-refresh=false")
+	e.planIsEmpty().lacks("Warning")
+
+	e.config(namedBundle("a", "", rest), namedBundle("b", fmt.Sprintf(after, "a"), inOwn(configMap("theirs", ""))))
+	e.apply()
+	e.apply().has(`widgets.$NS.example.com" = "prune`).lacks("Namespace/")
+	e.absent(widgetCRDName)
+	e.destroy()
+	e.absent("Namespace/$NS-own")
+}
+
+func TestPruneOfOwnAndUnknownContents(t *testing.T) {
+	e := newEnv(t)
+	inner, rest := inOwn(configMap("inner", "")), configMap("rest", "")
+	e.config(bundle(ownNamespace, inner, widgetCRD))
+	e.apply()
+	e.create(widget("theirs", ""), inOwn(configMap("theirs", "")))
+	e.intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "/widgets") {
+			testcluster.Refuse(http.StatusForbidden, "")(w, r, next)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+	e.config(bundle(inner))
+	e.apply().has(`"keep for now: it holds objects that this resource keeps"`, "it holds an unknown number of objects")
+	e.exist("ConfigMap/$NS-own/inner", "Widget/theirs")
+
+	e.connect(shared.URL)
+	e.config(bundleWith("prune_contents = true", rest))
+	e.apply().has("prune, with all that it holds", "Deleting Namespace $NS-own takes other objects with it", "It holds 1 object (1 ConfigMap)", "It holds 1 object (1 Widget)")
+	e.absent("Namespace/$NS-own", widgetCRDName)
+}
+
+func TestSharedNamespace(t *testing.T) {
+	for _, gone := range []string{"a", "b", "both"} {
+		t.Run(gone, func(t *testing.T) {
+			e := newEnv(t)
+			blocks := map[string]string{
+				"a": namedBundle("a", "", ownNamespace, inOwn(configMap("a", ""))),
+				"b": namedBundle("b", "", ownNamespace, inOwn(configMap("b", ""))),
+			}
+			e.config(blocks["a"])
+			e.apply()
+			e.config(blocks["a"], blocks["b"])
+			e.apply()
+			if stays := map[string]string{"a": "b", "b": "a"}[gone]; stays != "" {
+				unchanged := e.uids("Namespace/$NS-own", "ConfigMap/$NS-own/"+stays)
+				e.config(blocks[stays])
+				e.apply().has("Namespace $NS-own was left in the cluster")
+				unchanged()
+				e.absent("ConfigMap/$NS-own/" + gone)
+				e.planIsEmpty()
+			}
+			e.destroy()
+			e.absent("Namespace/$NS-own")
+		})
+	}
+}
+
+func TestDestroyAndReplacementWarnOfContents(t *testing.T) {
+	e := newEnv(t)
+	e.config(bundle(widgetCRD), resource("ns", ownNamespace))
+	e.apply()
+	e.create(widget("one", ""), widget("two", ""), inOwn(configMap("theirs", "")))
+	warnings := []string{"widgets.$NS.example.com takes other objects with it", "2 objects (2 Widget)", "Deleting Namespace $NS-own takes", "1 object (1 ConfigMap)"}
+	e.plan("-destroy").has(warnings...)
+	e.plan("-replace=kubectl_bundle.bundle", "-replace=kubectl_manifest.ns").has(warnings...).lacks("adopted")
+	e.terraform("taint", "kubectl_bundle.bundle")
+	e.terraform("taint", "kubectl_manifest.ns")
+	e.plan().has(warnings...)
+	e.terraform("untaint", "kubectl_bundle.bundle")
+
+	// What another bundle has marked is never taken.
+	e.config(namedBundle("other", "", inOwn(configMap("marked", ""))), bundle(widgetCRD))
+	e.apply("-target=kubectl_bundle.other")
+	e.apply().has("Namespace $NS-own will be left in the cluster, because it holds 1 object (1 ConfigMap) that another resource holds")
+	e.exist("ConfigMap/$NS-own/marked")
+}
+
+func TestMovesInTwoApplies(t *testing.T) {
+	declare := map[string]func(label string, documents ...string) string{
+		"bundle": func(label string, documents ...string) string {
+			return namedBundle(label, fmt.Sprintf("field_manager = %q", label), append(documents, configMap(label, ""))...)
+		},
+		"manifest": func(label string, documents ...string) string {
+			if documents == nil {
+				return ""
+			}
+			return resource(label, documents[0])
+		},
+	}
+	for _, route := range [][2]string{{"bundle", "bundle"}, {"bundle", "manifest"}, {"manifest", "bundle"}} {
+		t.Run(route[0]+" to "+route[1], func(t *testing.T) {
+			e := newEnv(t)
+			from, to := declare[route[0]], declare[route[1]]
+			before, edited := object("Secret", "s", "stringData: {kept: x, dropped: x}"), object("Secret", "s", "stringData: {kept: z}")
+			e.config(from("from", before))
+			e.apply()
+			unchanged := e.uids("Secret/s")
+			e.config(from("from", before), to("to", edited))
+			e.apply()
+			e.config(from("from"), to("to", edited))
+			e.apply()
+			unchanged()
+			e.equal(e.get("Secret/s")["data"], `{"kept":"eg=="}`)
+			e.planIsEmpty().lacks("Warning")
+			e.destroy()
+			e.absent("Secret/s")
+		})
+	}
+}
+
+func TestMovesInOneApply(t *testing.T) {
+	e := newEnv(t)
+	a, b, data := configMap("a", ""), configMap("b", ""), claim("data", "")
+	e.config(namedBundle("a", "", a, data, widgetCRD, widget("w", "")), namedBundle("b", "", b))
+	e.apply()
+	unchanged := e.uids("PersistentVolumeClaim/data", widgetCRDName, "Widget/w")
+
+	// The old holder cannot hear of a new one that is planned after it.
+	e.config(namedBundle("a", "", a, widget("w", "")), namedBundle("b", fmt.Sprintf(after, "a"), b, data, widgetCRD))
+	e.applyFails("PersistentVolumeClaim $NS/data: one resource would delete the object, and its data", "Move it in two applies")
+	unchanged()
+
+	e.config(namedBundle("a", "", a, widget("w", "")), namedBundle("b", "", b, data, widgetCRD))
+	e.apply().has("hand over to another resource")
+	unchanged()
+	e.planIsEmpty().lacks("Warning")
+
+	// A move that is called off leaves the object with the resource that had it all along.
+	e.config(namedBundle("a", "", a, widget("w", ""), data), namedBundle("b", "", b, data, widgetCRD))
+	e.apply()
+	e.config(namedBundle("a", "", a, widget("w", "")), namedBundle("b", "", b, data, widgetCRD))
+	e.apply().has("forget: it stays in the cluster, because another resource holds it")
+	unchanged()
+	e.destroy()
+	e.absent("PersistentVolumeClaim/data", widgetCRDName)
+}
+
+func TestKeptObjects(t *testing.T) {
+	e := newEnv(t)
+	annotated := func(name string) string {
+		return strings.Replace(inOwn(configMap(name, "")), "name: "+name, "annotations: {helm.sh/resource-policy: keep}, name: "+name, 1)
+	}
+	keep := rule("ConfigMap/*/ruled*", "keep = true")
+	staying := []string{ownNamespace, annotated("destroyed"), configMap("ruled", ""), configMap("late", ""), configMap("plain", "")}
+	e.config(bundleWith(keep, append(staying, annotated("pruned"), configMap("ruled-out", ""))...))
+	e.apply()
+	e.patch("ConfigMap/late", "metadata: {annotations: {helm.sh/resource-policy: keep}}")
+	e.config(bundleWith(keep, staying...))
+	e.apply().has(`pruned" = "forget: it stays in the cluster, because it is to be kept"`)
+	e.destroy().has("was left in the cluster, because it is to be kept", "Namespace $NS-own was left")
+	e.exist("ConfigMap/$NS-own/pruned", "ConfigMap/$NS-own/destroyed", "ConfigMap/ruled", "ConfigMap/ruled-out", "ConfigMap/late")
+	e.absent("ConfigMap/plain")
+}
+
+func TestA404FromDiscoveryProvesNothing(t *testing.T) {
+	e := newEnv(t)
+	e.config(provider("apply_retry_count = 0"), resource("m", configMap("m", "")), bundle(workload("Deployment", "d", "app", "replicas: 0")))
+	e.apply()
+	e.intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.URL.Path == "/api/v1" || r.URL.Path == "/apis/apps/v1" {
+			http.NotFound(w, r)
+		} else {
+			next.ServeHTTP(w, r)
+		}
+	})
+	for _, refresh := range refreshModes {
+		e.start("destroy", refresh).fails("lists the API v1 but answers 404", "lists the API apps/v1 but answers 404")
+	}
+	e.equal(len(e.instances("m"))+len(e.instances("bundle")), "2")
+}
