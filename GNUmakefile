@@ -10,7 +10,7 @@ RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 TEST = go test $(RACE) -count=1 -parallel=4 -timeout=20m
 FUZZTIME ?= 3m
 
-.PHONY: build install uninstall tools demo test test-old fuzz lint bench docs check-docs check-install
+.PHONY: build install uninstall tools demo test test-old test-model fuzz lint bench docs check-docs check-install
 
 build:
 	$(BUILD) -o terraform-provider-kubectl .
@@ -45,6 +45,11 @@ OLD_KUBERNETES ?= 1.25.3
 test-old: tools
 	@$(TOOLS) -dir .tools/old terraform@$(OLD_TERRAFORM) $(addsuffix @$(OLD_KUBERNETES),$(filter kube-%,$(CONTROL_PLANE)))
 	KUBECTL_TEST_TOOLS=$(CURDIR)/.tools/old/bin $(TEST) -run '^TestCore' ./kubectl
+
+# So many seeds, of so many steps each.
+MODEL ?= 20x25
+test-model: tools
+	KUBECTL_TEST_MODEL=$(MODEL) go test -count=1 -parallel=4 -timeout=2h -run '^TestModel$$' ./kubectl
 
 fuzz:
 	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./kubectl/internal/manifest

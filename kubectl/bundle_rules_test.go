@@ -22,11 +22,11 @@ func TestCoreKustomizationAndNamespaces(t *testing.T) {
 		e.config(bundleWith("create_namespace = true\nkustomization = "+heredoc(`namespace: $NS-own
 images: [{name: app, newName: `+image+`}]
 replicas: [{name: d, count: 0}]
-patches: [{target: {kind: Ingress}, patch: '[{op: remove, path: /spec}]'}]`), upstream...),
+patches: [{target: {kind: Ingress}, patch: '- {op: remove, path: /spec}'}]`), upstream...),
 			`output "revision" { value = kubectl_bundle.bundle.revision }`)
 	}
 	config("mirror/app")
-	e.apply().has("matches no").lacks("leaves references", "revision = (known after apply)")
+	e.apply().has("Check the kustomization", "patches[0]").lacks("leaves references", "revision = (known after apply)")
 	revision := e.output("revision")
 	e.equal(e.get("RoleBinding/$NS-own/b").Maps("subjects")[0]["namespace"], "$NS-own")
 	e.planIsEmpty()

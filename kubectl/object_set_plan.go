@@ -76,9 +76,12 @@ func planWithCluster(ctx context.Context, s *providerMeta, p *plan, next wanted,
 		if unfinished := s.Resume(next.desired, false); unfinished != nil {
 			warnOfResuming(ctx, resumed(unfinished).changesTo(next, nil))
 			checks.Replacing = true
-		} else {
-			checks.Replacing = s.WarnOfReplacement(ctx, changes, checks.Replacing)
+		} else if p.Pass == sdkx.Creating && s.IsTainted(ctx, changes) {
+			s.WarnOfReplacement(ctx, changes)
+			checks.Replacing = true
 		}
+	} else if p.MayBeReplaced {
+		s.WarnOfReplacement(ctx, changes)
 	}
 	if !checks.Replacing {
 		warnOfAdoptions(ctx, bundle.PlanAdoptions(ctx, s.Applier, changes, next.ShowDriftValues))

@@ -36,7 +36,7 @@ func (e *env) uids(names ...string) (unchanged func()) {
 		e.Helper()
 		e.exist(names...)
 		for _, name := range names {
-			uids = append(uids, name+" "+e.get(name).UID())
+			uids = append(uids, e.expand(name)+" "+e.get(name).UID())
 		}
 		return uids
 	}
@@ -121,9 +121,11 @@ func TestDestroyAndReplacementWarnOfContents(t *testing.T) {
 	e.config(bundle(widgetCRD), resource("ns", ownNamespace))
 	e.apply()
 	e.create(widget("one", ""), widget("two", ""), inOwn(configMap("theirs", "")))
-	warnings := []string{"widgets.$NS.example.com takes other objects with it", "2 objects (2 Widget)", "Deleting Namespace $NS-own takes", "1 object (1 ConfigMap)"}
+	warnings := []string{"widgets.$NS.example.com takes other objects with it", "2 objects (2 Widget)", "Namespace $NS-own takes", "1 object (1 ConfigMap)"}
 	e.plan("-destroy").has(warnings...)
 	e.plan("-replace=kubectl_bundle.bundle", "-replace=kubectl_manifest.ns").has(warnings...).lacks("adopted")
+	e.config(bundle(widgetCRD), resource("ns", strings.Replace(ownNamespace, "name:", "labels: {a: b}, name:", 1), "force_new = true"))
+	e.plan().has("Replacing Namespace $NS-own takes").lacks("Widget")
 	e.terraform("taint", "kubectl_bundle.bundle")
 	e.terraform("taint", "kubectl_manifest.ns")
 	e.plan().has(warnings...)

@@ -87,7 +87,9 @@ func planNewManifest(ctx context.Context, s *providerMeta, p *plan, c change.Cha
 	if err := s.Claim(ctx, []change.Change{c}); err != nil || !s.connectable() {
 		return err
 	}
-	s.WarnOfReplacement(ctx, []change.Change{c}, p.Pass == sdkx.Replacing)
+	if p.Pass == sdkx.Creating && s.IsTainted(ctx, []change.Change{c}) {
+		s.WarnOfReplacement(ctx, []change.Change{c})
+	}
 	_, err := askServer(ctx, s, p, c)
 	return err
 }
@@ -112,6 +114,9 @@ func planManifestUpdate(ctx context.Context, s *providerMeta, p *plan, state man
 	c, err := askServer(ctx, s, p, c)
 	if err = errors.Join(err, s.Claim(ctx, []change.Change{c})); err != nil {
 		return err
+	}
+	if s.connectable() && c.Reason != change.Renamed && (c.Op == change.Replace || p.MayBeReplaced) {
+		s.WarnOfReplacement(ctx, []change.Change{c})
 	}
 	if c.Op == change.Replace {
 		return planManifestReplacement(ctx, s, p, state, c)

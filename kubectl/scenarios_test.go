@@ -244,7 +244,7 @@ func TestDestroyedPatchOwnsNothing(t *testing.T) {
 	e.config(patch("p", configMap("c", "a: patched, b: added")))
 	e.apply()
 	e.destroy()
-	output{e, manifest.Text(e.get("ConfigMap/c")["metadata"])}.lacks("-patch")
+	output{e, manifest.Text(e.get("ConfigMap/c")["metadata"])}.has(`{"f:data":{"f:a":{}}},"manager":"owner"`).lacks("-patch")
 	owner("next")
 }
 

@@ -71,9 +71,9 @@ func (a *Applier) countContents(ctx context.Context, c change.Change, d Deletion
 	return change.Decide(c.Case)
 }
 
-func warnOfContents(ctx context.Context, c change.Change) {
+func warnOfContents(ctx context.Context, verb string, c change.Change) {
 	if c.Op == change.Prune && !c.Observed.Contents.Empty() {
-		diagnostics.Warn(ctx, "Deleting "+c.Ref().String()+" takes other objects with it",
+		diagnostics.Warn(ctx, verb+" "+c.Ref().String()+" takes other objects with it",
 			"It holds %s. To keep them, keep it: with apply_only, or in a bundle with a rule that sets keep.", c.Observed.Contents)
 	}
 }

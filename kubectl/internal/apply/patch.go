@@ -124,8 +124,8 @@ func (a *Applier) patchOnce(ctx context.Context, target cluster.Target, p *patch
 	return live, nil
 }
 
-// disown gives up the fields that have been restored. To restore one is to own it,
-// and its real owner would meet a conflict at its next server-side apply.
+// disown gives the fields that have been restored back to their managers. To restore
+// one is to own it, and they would meet a conflict at their next server-side apply.
 func (a *Applier) disown(ctx context.Context, target cluster.Target, live manifest.Object, restored []change.Undo, manager string) (manifest.Object, error) {
 	metadata := manifest.Object{"managedFields": live.List("metadata", "managedFields"), "resourceVersion": live.ResourceVersion()}.Copy()
 	changed := false
@@ -133,6 +133,14 @@ func (a *Applier) disown(ctx context.Context, target cluster.Target, live manife
 		for _, field := range restored {
 			if entry.Str("manager") == manager && entry.Str("operation") == "Update" {
 				changed = drift.Disown(entry, live, field.Path) || changed
+			}
+		}
+	}
+	for _, field := range restored {
+		now, _ := field.Path.Get(live)
+		for _, owner := range field.Owners {
+			if changed && manifest.Equal(now, field.Earlier) && owner.Str("manager") != manager {
+				metadata["managedFields"] = drift.WithClaim(metadata.List("managedFields"), owner)
 			}
 		}
 	}

@@ -61,7 +61,7 @@ func inherit(o manifest.Object, undo []change.Undo, seal []byte) []change.Undo {
 	undo = slices.Clone(undo)
 	for _, original := range left {
 		if own := findUndo(undo, original.Path); own != nil {
-			own.Earlier, own.Existed = original.Earlier, original.Existed
+			own.Earlier, own.Existed, own.Owners = original.Earlier, original.Existed, original.Owners
 		}
 	}
 	return undo

@@ -115,7 +115,7 @@ func (a *Applier) PlanRemovals(ctx context.Context, changes []change.Change, inD
 			} else if c.Reason == change.Claimed && c.Holder.Destroying {
 				handedOver = append(handedOver, c.Ref().String())
 			}
-			warnOfContents(ctx, c)
+			warnOfContents(ctx, "Deleting", c)
 			changes[i] = c
 		}
 	}
@@ -159,29 +159,34 @@ func (a *Applier) othersLeaving(changes []change.Change) (holders []string) {
 	return holders
 }
 
-// WarnOfReplacement warns of what goes with the Namespaces and CRDs of a create, if
-// Terraform destroys the same resource first, and reports whether it does. Of a
-// tainted resource it says nothing: that shows as objects that a resource has
-// refreshed, and for which none has then planned.
-func (a *Applier) WarnOfReplacement(ctx context.Context, changes []change.Change, known bool) (replacing bool) {
-	refreshed := func(c change.Change) (n bool) {
-		a.ledger.with(func() { n = a.ledger.refreshed[c.Key()] > 0 })
-		return n
+// IsTainted reports whether a create is planned for a tainted resource, whose objects
+// Terraform destroys first. It does not say so: that shows as objects that a resource
+// has refreshed, and for which none has then planned.
+func (a *Applier) IsTainted(ctx context.Context, changes []change.Change) bool {
+	i := slices.IndexFunc(changes, func(c change.Change) (refreshed bool) {
+		a.ledger.with(func() { refreshed = a.ledger.refreshed[c.Key()] > 0 })
+		return refreshed && (c.Holder.Marks || c.Ref().IsContainer())
+	})
+	if i < 0 {
+		return false
 	}
-	if i := slices.IndexFunc(changes, refreshed); !known && i >= 0 && slices.ContainsFunc(changes, func(c change.Change) bool { return c.Ref().IsContainer() }) {
-		a.awaitOthers(ctx)
-		known = a.ledger.claim(changes[i].Ref(), nil).listedBy == nil
-	}
+	a.awaitOthers(ctx)
+	return a.ledger.claim(changes[i].Ref(), nil).listedBy == nil
+}
+
+// WarnOfReplacement warns of what goes with a resource's Namespaces and CRDs if it is replaced.
+func (a *Applier) WarnOfReplacement(ctx context.Context, changes []change.Change) {
 	for _, c := range changes {
-		if !known || !c.Ref().IsContainer() || c.Desired.Keep {
+		if !c.Ref().IsContainer() || c.Desired != nil && c.Desired.Keep {
 			continue
 		}
 		old := change.Case{Holder: c.Holder, Record: &change.Record{Ref: c.Ref()}}
-		if _, live, _ := a.Client.Find(ctx, c.Ref()); live != nil && c.Holder.Marks {
-			old.Holder.ID = live.Holder()
+		old.Holder.Destroying, old.Holder.Forgets = true, false
+		var own Deletion
+		if _, live, _ := a.Client.Find(ctx, c.Ref()); c.Holder.Marks && live.Holder() != "" {
+			old.Holder.ID = cmp.Or(old.Holder.ID, live.Holder()) // the create does not know the tainted resource's
+			own.Leaving = []string{old.Holder.ID}
 		}
-		old.Holder.Destroying = true
-		warnOfContents(ctx, a.countContents(ctx, change.Decide(old), Deletion{Leaving: slices.DeleteFunc([]string{old.Holder.ID}, func(id string) bool { return id == "" })}))
+		warnOfContents(ctx, "Replacing", a.countContents(ctx, change.Decide(old), own))
 	}
-	return known
 }

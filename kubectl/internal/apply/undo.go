@@ -52,7 +52,7 @@ func edit(ctx context.Context, live manifest.Object, leaves []drift.Leaf, last [
 	}
 	undo := make([]change.Undo, len(leaves))
 	for i, leaf := range leaves {
-		undo[i] = change.Undo{Path: leaf.Path, Existed: existing(after, leaf.Path, last)}
+		undo[i] = change.Undo{Path: leaf.Path, Existed: existing(after, leaf.Path, last), Owners: drift.Claims(live, leaf.Path)}
 		undo[i].Earlier, _ = leaf.Path.Get(after)
 		// A patch that found its own value there learns the real one when that comes back.
 		if old := findUndo(last, leaf.Path); old != nil && (!manifest.Equal(old.Earlier, old.Written) || manifest.Equal(undo[i].Earlier, old.Written)) {

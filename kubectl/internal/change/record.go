@@ -86,6 +86,8 @@ type Undo struct {
 	Written any           `json:"written"` // as the server stored it
 	// Existed counts the steps of Path that were there before.
 	Existed int `json:"existed"`
+	// Owners are the entries of managedFields that had the field, cut down to it.
+	Owners []manifest.Object `json:"owners,omitempty"`
 }
 
 // SetApplied pairs the record with what the arguments in state ask for, and takes

@@ -135,41 +135,6 @@ func atomicAround(live manifest.Object, at manifest.Path) manifest.Path {
 	return nil
 }
 
-// Disown takes a field of live, and all below it, out of an entry of managedFields.
-// It reports whether the entry had it.
-func Disown(entry, live manifest.Object, at manifest.Path) bool {
-	var remove func(node manifest.Object, place manifest.Path, depth int) bool
-	remove = func(node manifest.Object, place manifest.Path, depth int) bool {
-		name := childName(node, live, place[:depth+1])
-		child := node.Map(name)
-		last := depth == len(place)-1
-		if child == nil || !last && !remove(child, place, depth+1) {
-			return false
-		}
-		// An empty node would claim its field as a whole.
-		if last || len(child) == 0 || len(child) == 1 && child["."] != nil {
-			delete(node, name)
-		}
-		return true
-	}
-	places := at.Find(live)
-	return places != nil && entry.Str("subresource") != "status" && remove(entry.Map("fieldsV1"), places[0], 0)
-}
-
-// Owning returns an entry of managedFields that has the fields, which lie in no list.
-func Owning(fields []manifest.Path, apiVersion string) manifest.Object {
-	tree := manifest.Object{}
-	for _, at := range fields {
-		var node manifest.Path
-		for i := range at {
-			name, _ := at[:i+1].LastKey()
-			node = node.Key("f:" + name)
-		}
-		node.Set(tree, map[string]any{})
-	}
-	return manifest.Object{"apiVersion": apiVersion, "fieldsType": "FieldsV1", "fieldsV1": map[string]any(tree)}
-}
-
 // sharedMaps are those in which each key stands alone, and may be anybody's.
 var sharedMaps = []string{"metadata.labels", "metadata.annotations", "data", "binaryData"}
 

@@ -24,7 +24,8 @@ const (
 	WithoutRefresh
 	// Creating is either plan of a resource that is new, or tainted.
 	Creating
-	// Replacing is the second call for a replacement: a create, while the old object exists.
+	// Replacing is the second call for a replacement: a create, while the old object
+	// exists. Terraform drops its warnings.
 	Replacing
 )
 
@@ -44,13 +45,26 @@ func (t *traffic) passOf(prior Values, private []byte) Pass {
 	return WithoutRefresh
 }
 
+// commandLine returns the CLI's arguments, without dashes. They alone tell some plans
+// from any other, and can be read on Linux alone.
+var commandLine = sync.OnceValue(func() (arguments []string) {
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", os.Getppid()))
+	for argument := range strings.SplitSeq(string(text), "\x00") {
+		arguments = append(arguments, strings.TrimSuffix(strings.TrimLeft(argument, "-"), "=true"))
+	}
+	return arguments
+})
+
 // RunsDestroy reports whether the CLI was started to destroy. It then makes an
-// ordinary plan first, in which an error blocks the destroy, and which only its
-// command line tells from any other. That can be read on Linux alone.
-func RunsDestroy() bool {
-	command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", os.Getppid()))
-	return slices.ContainsFunc(strings.Split(string(command), "\x00"), func(argument string) bool {
-		return strings.TrimSuffix(strings.TrimLeft(argument, "-"), "=true") == "destroy"
+// ordinary plan first, in which an error blocks the destroy.
+func RunsDestroy() bool { return slices.Contains(commandLine(), "destroy") }
+
+// askedToReplace reports whether the CLI was told to replace a resource of a type. The
+// first call for that resource shows no sign of it, and the second's warnings are dropped.
+func askedToReplace(typeName string) bool {
+	arguments := strings.ReplaceAll(strings.Join(commandLine(), "\n"), "replace\n", "replace=")
+	return slices.ContainsFunc(strings.Split(arguments, "\n"), func(argument string) bool {
+		return strings.HasPrefix(argument, "replace=") && strings.Contains(argument, typeName+".")
 	})
 }
 

@@ -20,6 +20,8 @@ import (
 type Plan[P any] struct {
 	Prior, Config Values
 	Pass          Pass
+	// MayBeReplaced is set if -replace names this resource, or another of its type.
+	MayBeReplaced bool
 	// Private goes to the apply. That of a create goes to the delete before it too.
 	Private *P
 
@@ -94,7 +96,7 @@ func (s *Server[M, P]) PlanResourceChange(ctx context.Context, req *tfprotov5.Pl
 	if err = errors.Join(priorErr, err); err != nil {
 		return nil, err
 	}
-	p := &Plan[P]{Prior: prior, Pass: s.traffic.passOf(prior, req.PriorPrivate)}
+	p := &Plan[P]{Prior: prior, Pass: s.traffic.passOf(prior, req.PriorPrivate), MayBeReplaced: askedToReplace(req.TypeName)}
 	if p.Private, err = ReadPrivate[P](req.PriorPrivate); err != nil {
 		return &tfprotov5.PlanResourceChangeResponse{Diagnostics: ProtocolDiagnostics(ctx, err)}, nil
 	}
