@@ -88,7 +88,11 @@ func TestAdoptionShowsItsDiff(t *testing.T) {
 	e := newEnv(t)
 	e.applyAs("kubectl", configMap("c", "a: theirs"))
 	e.config(bundle(configMap("c", "a: ours"), configMap("new", "")))
-	e.plan().has("ConfigMap/$NS/c exists, and will be adopted", `data.a: want "ours", live "theirs"`).lacks("new exists")
+	e.plan("-out=plan").has("ConfigMap/$NS/c exists, and will be adopted", `data.a: want "ours", live "theirs"`, `/new" = "add"`).lacks(`/c" = "add"`, "new exists")
+	// As when another resource of the same apply gets there first.
+	e.create(configMap("new", ""))
+	e.patch("ConfigMap/c", "data: {b: theirs}")
+	e.apply("plan")
 }
 
 func TestWhatObjectsNeedComesFirst(t *testing.T) {

@@ -54,6 +54,16 @@ func (o objectSet) plan(ctx context.Context, s *providerMeta, p *plan) error {
 	}
 	p.Set("objects", objects)
 	p.Set("changes", account.Changes)
+	if p.Pass.IsFirst() {
+		// "adopt" would stop the apply if another resource made or changed the object first.
+		var adopted []string
+		for _, c := range changes {
+			if c.Op == change.Adopt {
+				adopted = append(adopted, c.Key())
+			}
+		}
+		p.UnknownEntries("changes", adopted...)
+	}
 	p.Set("attention", account.Attention)
 	p.Set("replacements", account.Replacements)
 	if next.warn(ctx, changes); p.Empty() {

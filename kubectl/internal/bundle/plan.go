@@ -27,16 +27,18 @@ func PlanWrites(ctx context.Context, applier *apply.Applier, changes []change.Ch
 func PlanAdoptions(ctx context.Context, applier *apply.Applier, changes []change.Change, show string) map[string]string {
 	ctx, cancel := context.WithTimeout(ctx, adoptionTime)
 	defer cancel()
-	added := filter(changes, func(c change.Change) bool { return c.Op == change.Create })
-	lookups := applier.LookUp(ctx, added)
+	lookups := applier.LookUp(ctx, filter(changes, func(c change.Change) bool { return c.Op == change.Create }))
 	var mu sync.Mutex
 	diffs := map[string]string{}
-	_ = each(ctx, added, writers, func(_ int, c change.Change) error { // the apply reports what cannot be read
+	_ = each(ctx, changes, writers, func(i int, c change.Change) error { // the apply reports what cannot be read
+		if c.Op != change.Create {
+			return nil
+		}
 		c, diff, err := applier.PlanAdoption(ctx, c, lookups, show)
 		mu.Lock()
 		defer mu.Unlock()
 		if c.Op == change.Adopt {
-			diffs[c.Key()] = diff
+			changes[i], diffs[c.Key()] = c, diff
 		}
 		return err
 	})

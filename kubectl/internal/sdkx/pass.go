@@ -59,6 +59,14 @@ var commandLine = sync.OnceValue(func() (arguments []string) {
 // ordinary plan first, in which an error blocks the destroy.
 func RunsDestroy() bool { return slices.Contains(commandLine(), "destroy") }
 
+// IsFirst reports whether a plan is for certain not the one that Terraform makes
+// again during apply. Only then may it leave unknown what that one will not.
+func (p Pass) IsFirst() bool {
+	arguments := commandLine()
+	command := slices.IndexFunc(arguments[1:], func(argument string) bool { return !strings.HasPrefix(argument, "chdir=") })
+	return p == AfterRefresh || command >= 0 && arguments[1+command] == "plan"
+}
+
 // askedToReplace reports whether the CLI was told to replace a resource of a type. The
 // first call for that resource shows no sign of it, and the second's warnings are dropped.
 func askedToReplace(typeName string) bool {

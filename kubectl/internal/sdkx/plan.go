@@ -69,6 +69,18 @@ func (p *Plan[P]) Unknown(names ...string) {
 	}
 }
 
+// UnknownEntries leaves some entries of a planned map to the apply.
+func (p *Plan[P]) UnknownEntries(name string, keys ...string) {
+	if len(keys) == 0 {
+		return
+	}
+	entries := p.planned[name].AsValueMap()
+	for _, key := range keys {
+		entries[key] = cty.UnknownVal(cty.String)
+	}
+	p.planned[name] = cty.MapVal(entries)
+}
+
 // Replace blames a replacement on those of the attributes that have changed.
 func (p *Plan[P]) Replace(names ...string) { p.replaced = append(p.replaced, names...) }
 
