@@ -111,6 +111,10 @@ func planManifestUpdate(ctx context.Context, s *providerMeta, p *plan, state man
 	if c.Reason == change.Renamed && c.Record.Origin == change.Imported {
 		return problem.New("the object that was imported is "+c.Record.Ref.String(), "Correct yaml_body or the import. Replacing it would delete the imported object.")
 	}
+	if d := c.Desired; c.Record.Origin == change.Imported && d.Object.IsSecret() && len(d.Object.Stored().Map("data")) == 0 && d.Overlay == nil && !d.OverlayUnknown {
+		diagnostics.Warn(ctx, "The manifest of the imported "+c.Record.Ref.String()+" has no values",
+			"If kubectl apply has made the Secret, this apply removes the values that it set. An import leaves them out of yaml_body: add them there, or in yaml_overlay_wo.")
+	}
 	c, err := askServer(ctx, s, p, c)
 	if err = errors.Join(err, s.Claim(ctx, []change.Change{c})); err != nil {
 		return err

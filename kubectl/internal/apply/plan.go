@@ -98,7 +98,17 @@ func (a *Applier) PlanAdoption(ctx context.Context, c change.Change, lookups Loo
 	}
 	c.Observed.Exists = true
 	w := prepare(ctx, newRequest(ctx, c.Case), target, live)
-	changes := slices.DeleteFunc(w.suspects(live), func(found drift.Change) bool { return found.Weak && found.Want != nil })
+	changes, shown := w.suspects(live), w.sent
+	if len(changes) > 0 {
+		if result, err := a.preview(ctx, w); err == nil {
+			changes, shown = w.confirmed(result, changes), result
+		} else { // with nothing to tell a default from a difference, only the plain ones
+			changes = slices.DeleteFunc(changes, func(found drift.Change) bool { return found.Weak })
+		}
+	}
 	warnOfConflicts(ctx, w, changes)
-	return change.Decide(c.Case), drift.Style{Show: show, Mask: w.secrets()}.Report(append(changes, w.inherited()...), w.sent, live), nil
+	if w.serverSide { // a dry run cannot take these over, and so does not remove them
+		changes = append(changes, w.inherited()...)
+	}
+	return change.Decide(c.Case), drift.Style{Show: show, Mask: w.secrets()}.Report(changes, shown, live), nil
 }
