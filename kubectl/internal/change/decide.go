@@ -31,6 +31,7 @@ const (
 	Drifted     Reason = "undo drift"
 	NewSettings Reason = "apply again, with the new settings"
 	LastFailed  Reason = "apply again, since the last update failed"
+	Returned    Reason = "apply again, since it is back in the text"
 	NewOverlay  Reason = "send the overlay"
 
 	Renamed     Reason = "it is another object"
@@ -119,6 +120,8 @@ func (c Case) update() Reason {
 		return Edited
 	case c.Observed.Drift != "":
 		return Drifted
+	case r.Left:
+		return Returned
 	case c.SendsOverlay():
 		return NewOverlay
 	case d.Object.Expires() && !d.Partial && !r.Pending:

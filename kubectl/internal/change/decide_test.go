@@ -53,6 +53,7 @@ func TestDecide(t *testing.T) {
 		"a new overlay version":    {text: configMap, edit: func(c *Case) { c.Desired.OverlayVersion = 2 }, op: Update, reason: NewOverlay},
 		"a reply was lost":         {text: configMap, edit: func(c *Case) { c.Record.Pending = true }, op: Update, reason: LastFailed},
 		"not in the text in state": {text: configMap, edit: func(c *Case) { c.Record.Applied = nil }, op: Update, reason: LastFailed},
+		"back in the text":         {text: configMap, edit: func(c *Case) { c.Record.Applied, c.Record.Left = nil, true }, op: Update, reason: Returned},
 		"renamed":                  {text: configMap, from: "name: a", to: "name: b", op: Replace, reason: Renamed},
 		"force_new":                {text: configMap, from: "one", to: "two", edit: func(c *Case) { c.Desired.ReplaceOnEdit = true }, op: Replace, reason: ForcedNew},
 		"force_new, imported":      {text: configMap, from: "one", to: "two", edit: func(c *Case) { c.Desired.ReplaceOnEdit, c.Record.Origin = true, Imported }, op: Update, reason: Edited},

@@ -64,8 +64,8 @@ var Environment = map[string][]string{
 
 // Defaults of the provider's arguments.
 const (
-	DefaultQPS        = 200
-	DefaultBurst      = 400
+	DefaultQPS        = 2000
+	DefaultBurst      = 4000
 	DefaultRetryCount = 1
 )
 
