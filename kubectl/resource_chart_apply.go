@@ -46,7 +46,7 @@ func applyChart(ctx context.Context, s *providerMeta, c call) error {
 		if err != nil { // it is still to be installed, even if somebody untaints it
 			step.Revision, step.Arguments, step.HalfDone = 0, "", run.pastHooks
 		}
-		version["rendered"] = step.State.String()
+		version["rendered"] = step.String()
 		if c.Planned().Known("revision") {
 			delete(version, "revision")
 		}

@@ -44,7 +44,7 @@ func planChart(ctx context.Context, s *providerMeta, p *plan) error {
 		}
 		return err
 	}
-	p.Set("rendered", step.State.String())
+	p.Set("rendered", step.String())
 	err = set.plan(ctx, s, p)
 	p.Unknown("rendered", "notes")
 	p.Set("revision", chartRevision(step, p.Prior))
