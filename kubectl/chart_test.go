@@ -261,3 +261,18 @@ func TestChartHookIsInterrupted(t *testing.T) {
 	e.absent("Job/migrate")
 	e.planIsEmpty()
 }
+
+func TestChartDestroyIsCarriedOn(t *testing.T) {
+	e := newEnv(t)
+	e.writeChart("1.0.0", configMap("settings", ""), hook(job("install", "failing", ""), "pre-install"),
+		hook(configMap("before", ""), "pre-delete", "delete-policy: hook-succeeded"), hook(job("after", "failing", ""), "post-delete"))
+	e.config(localChart("skip_hooks = true"))
+	e.apply().lacks("pre-install")
+	e.config(localChart())
+	e.apply()
+	e.written()
+	e.start("destroy").fails("post-delete hook Job after", "terraform state rm")
+	e.equal(e.written(), "before -before -settings after")
+	e.start("destroy").fails("post-delete hook Job after")
+	output{e, e.written()}.has("-after after").lacks("before")
+}

@@ -149,21 +149,21 @@ func destroyChart(ctx context.Context, s *providerMeta, c call) error {
 	set, carriedOn := chartSet(nil), true
 	set.aroundDestroy = func(ctx context.Context, state stored, deleteObjects func() error) error {
 		hooks := s.hookRunner(args, state.setArgs, state.ID)
-		run := func(event chart.Event) error {
+		run := func(event chart.Event, without string) error {
 			// A create that never got past its first hooks has released nothing.
 			if args.SkipHooks || state.Unfinished && !release.HalfDone || chart.Hooks(release.Documents, event) == nil || namespaceIsGone(ctx, s.Client, args.namespace()) {
 				return nil
 			}
-			return problem.Detail(hooks.Run(ctx, release.Documents, event), "Destroy again to run the hook again. To go on without it, first apply skip_hooks = true.")
+			return problem.Detail(hooks.Run(ctx, release.Documents, event), "Destroy again to run the hook again. To go on without it, "+without)
 		}
 		if carriedOn, hooks.Records = false, state.Records; !release.Deleting {
-			if err := run(chart.PreDelete); err != nil {
+			if err := run(chart.PreDelete, "first apply skip_hooks = true."); err != nil {
 				return err
 			}
 		}
 		err := deleteObjects()
 		if hooks.Records = nil; err == nil {
-			err = run(chart.PostDelete)
+			err = run(chart.PostDelete, "remove the resource with `terraform state rm`: its objects are deleted already.")
 		}
 		if err != nil {
 			release.Deleting = true // what the first hooks need may be gone
