@@ -156,7 +156,8 @@ func destroyChart(ctx context.Context, s *providerMeta, c call) error {
 			}
 			return problem.Detail(hooks.Run(ctx, release.Documents, event), "Destroy again to run the hook again. To go on without it, "+without)
 		}
-		if carriedOn, hooks.Records = false, state.Records; !release.Deleting {
+		// After a destroy that failed later on, what these hooks need is gone with the rest.
+		if carriedOn, hooks.Records = false, state.Records; chart.Hooks(release.Documents, chart.PreDelete) != nil && !allDeleted(ctx, s.Client, state.Records) {
 			if err := run(chart.PreDelete, "first apply skip_hooks = true."); err != nil {
 				return err
 			}
@@ -166,8 +167,7 @@ func destroyChart(ctx context.Context, s *providerMeta, c call) error {
 			err = run(chart.PostDelete, "remove the resource with `terraform state rm`: its objects are deleted already.")
 		}
 		if err != nil {
-			release.Deleting = true // what the first hooks need may be gone
-			return errors.Join(err, c.Set("rendered", release.String()))
+			return err
 		}
 		if left := hooks.Leftovers(ctx, release.Documents); left != nil {
 			diagnostics.Warn(ctx, "Objects of the hooks of "+args.Name+" are left", "As with Helm, only a hook's delete policy removes its object. These stay in the cluster: %s.", manifest.Enumerate(left, ", ", 15))
@@ -178,6 +178,20 @@ func destroyChart(ctx context.Context, s *providerMeta, c call) error {
 		s.charts.unfinished.Store(args.namespace()+"/"+args.Name, &release)
 	}
 	return err
+}
+
+// allDeleted reports whether the release had objects to delete, and none is left.
+func allDeleted(ctx context.Context, client *cluster.Client, records []change.Record) (had bool) {
+	for _, record := range records {
+		if record.Keep {
+			continue
+		}
+		if _, live, err := client.Find(ctx, record.Ref); err != nil || live != nil && !live.Terminating() {
+			return false
+		}
+		had = true
+	}
+	return had
 }
 
 // namespaceIsGone reports whether there is proof that no hook could be created.

@@ -21,10 +21,6 @@ func planChart(ctx context.Context, s *providerMeta, p *plan) error {
 	if err != nil {
 		return err
 	}
-	if prior.Deleting { // after this apply, a destroy starts from the beginning
-		prior.Deleting = false
-		p.Set("rendered", prior.String())
-	}
 	var step *chart.Step
 	verb := map[bool]string{true: "create", false: "update"}[p.Creating()]
 	if err := args.Timeouts.within(ctx, verb, func(ctx context.Context) (err error) {

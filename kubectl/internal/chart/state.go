@@ -34,8 +34,6 @@ type State struct {
 	Failed *State `json:"failed,omitempty"`
 	// HalfDone is set if an apply has failed after its first hooks.
 	HalfDone bool `json:"halfDone,omitempty"`
-	// Deleting is set if a destroy has failed after its first hooks.
-	Deleting bool `json:"deleting,omitempty"`
 }
 
 // String packs the state for an attribute. A chart's CRDs alone can be megabytes.
