@@ -35,6 +35,10 @@ var subjects = []subject{
 	{"bundle", func(_ *env, label, body string, arguments ...string) string {
 		return namedBundle(label, strings.Join(arguments, "\n"), body)
 	}, awaitsByRule, false},
+	{"chart", func(e *env, label, body string, arguments ...string) string {
+		e.writeChart("1.0.0", body)
+		return block("kubectl_chart", label, append([]string{`name = "app"`, `namespace = "$NS"`, `chart = "./app"`}, arguments...)...)
+	}, awaitsByRule, false},
 	{"patch", func(_ *env, label, body string, arguments ...string) string { return patch(label, body, arguments...) }, awaitsField, true},
 }
 
