@@ -32,31 +32,39 @@ func TestRealIngressNginxAndKarpenter(t *testing.T) {
 	}
 	t.Run("bundle", func(t *testing.T) {
 		e := newSerialEnv(t)
-		e.upgradeBundle("replace_on_immutable_change = true", "ingress-nginx-v1.12.2.yaml", "ingress-nginx-v1.15.1.yaml")
+		e.upgradeBundle("replace_on_immutable_change = true", "ingress-nginx-v1.12.2.yaml", "ingress-nginx-v1.15.1.yaml").
+			has("replace Job.batch/ingress-nginx/ingress-nginx-admission-create", "replace Job.batch/ingress-nginx/ingress-nginx-admission-patch", "controller:v1.15.1").
+			lacks("newly grants", "prune")
 		e.upgradeBundle("", "karpenter-crds-v1.14.1.yaml")
 		e.absent("Namespace/ingress-nginx", "CustomResourceDefinition/nodepools.karpenter.sh")
 	})
 }
 
 // upgradeBundle installs each manifest over the one before, then destroys the last.
-func (e *env) upgradeBundle(arguments string, files ...string) {
+// It returns the last one's plan.
+func (e *env) upgradeBundle(arguments string, files ...string) (plan output) {
 	e.Helper()
 	for i, file := range files {
 		e.config(block("kubectl_bundle", "bundle", fmt.Sprintf("yaml_body = file(%q)", e.real(file)), arguments))
-		plan, _, _ := strings.Cut(e.apply().text, "Plan: ")
-		if lines := strings.Count(plan, "\n"); i == 0 && lines >= 200 {
-			e.Errorf("the first plan of %s has %d lines", file, lines)
+		plan = e.plan("-out=plan")
+		if lines := strings.Count(plan.text, "\n"); lines >= 200 || i > 0 && lines >= 150 {
+			e.Errorf("the plan of %s has %d lines:\n%s", file, lines, plan.text)
 		}
+		e.apply("plan")
 		e.requests()
 		e.planIsEmpty()
 		e.expectRequests(e.requests(), writes, "", 0)
 	}
 	e.destroy()
+	return plan
 }
 
 func TestRealArgoCD(t *testing.T) {
 	e := newEnv(t)
-	e.upgradeBundle(`default_namespace = "$NS"`, "argocd-v2.14.11.yaml", "argocd-v3.5.1.yaml")
+	e.upgradeBundle(`default_namespace = "$NS"`, "argocd-v2.14.11.yaml", "argocd-v3.5.1.yaml").has(
+		"$NS/argocd-application-controller: newly grants create, delete, get, list, patch, update, watch on applicationsets.argoproj.io",
+		"$NS/argocd-applicationset-controller: newly grants create on leases.coordination.k8s.io; get, update on leases.coordination.k8s.io named",
+		`"quay.io/argoproj/argocd:v2.14.11" -> "quay.io/argoproj/argocd:v3.5.1"`, "47 descriptions changed")
 	e.absent("Deployment/argocd-server", "CustomResourceDefinition/applicationsets.argoproj.io")
 
 	const tooLargeForTheAnnotation = "CustomResourceDefinition.apiextensions.k8s.io/applicationsets.argoproj.io"

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 )
 
@@ -19,29 +18,17 @@ type Account struct {
 	Replacements []string
 }
 
-const (
-	// editLines is about how many lines of edits a plan has, over all its objects.
-	editLines = 60
-	// objectLines is what Terraform prints round the edits of one object.
-	objectLines = 3
-)
-
 // Describe words changes. Terraform plans again during apply and demands the same
 // words, so they rest on the cluster only where a different answer must stop the
 // apply: for a replacement, and for data that is handed over.
 func Describe(changes []Change, show string) Account {
 	account := Account{Changes: map[string]string{}}
-	edited, upgrade := 0, false
-	for _, c := range changes {
-		if upgrade = upgrade || c.Record != nil; c.Reason == Edited && !c.onlyRelabels() || c.Op == Replace {
-			edited++
-		}
-	}
+	upgrade := slices.ContainsFunc(changes, func(c Change) bool { return c.Record != nil })
+	edits := wordEdits(changes, show)
 	pruned := map[string][]string{}
 	var risks []string
 	for _, c := range changes {
-		style := drift.Style{Show: show, Mask: c.Mask(), Lines: editLines/max(edited, 1) - objectLines}
-		text := c.describe(style)
+		text := c.describe(edits[c.Key()])
 		if text != "" {
 			account.Changes[c.Key()] = text
 		}
@@ -55,7 +42,7 @@ func Describe(changes []Change, show string) Account {
 			account.Replacements = append(account.Replacements, c.Key())
 		}
 		if before := c.before(); c.Writes() && upgrade && (before != nil || c.Record == nil) {
-			for _, danger := range style.Dangers(before, c.Desired.Object.Stored()) {
+			for _, danger := range c.style(show).Dangers(before, c.Desired.Object.Stored()) {
 				risks = append(risks, c.Key()+": "+danger)
 			}
 		}
@@ -115,7 +102,7 @@ func (c Change) handedOver() bool { return c.Reason == Claimed && !c.Ref().IsCon
 
 func (c Change) prunes() bool { return c.Desired == nil && !c.handedOver() && c.onRecord().Op == Prune }
 
-func (c Change) describe(style drift.Style) string {
+func (c Change) describe(edits string) string {
 	switch c.Op {
 	case None:
 		return ""
@@ -124,7 +111,7 @@ func (c Change) describe(style drift.Style) string {
 	case Wait:
 		return "wait for it to be ready"
 	case Update, Replace:
-		return c.describeWrite(style)
+		return c.describeWrite(edits)
 	}
 	switch stored := c.onRecord(); {
 	case c.handedOver():
@@ -145,7 +132,7 @@ func (c Change) describe(style drift.Style) string {
 	return "prune, unless it holds other objects"
 }
 
-func (c Change) describeWrite(style drift.Style) string {
+func (c Change) describeWrite(edits string) string {
 	var parts []string
 	switch {
 	case c.Op == Replace:
@@ -153,12 +140,8 @@ func (c Change) describeWrite(style drift.Style) string {
 	case c.Reason != Drifted:
 		parts = []string{string(c.Reason)}
 	}
-	if before := c.before(); c.onlyRelabels() {
-		parts[0] += ": only its version labels"
-	} else if before != nil && style.Lines > 0 {
-		parts = append(parts, style.Edits(before, c.Desired.Object.Stored()))
-	} else if before != nil {
-		parts[0] += ": " + style.Summary(before, c.Desired.Object.Stored())
+	if edits != "" {
+		parts[0] += edits
 	}
 	if c.Observed.Drift != "" {
 		parts = append(parts, c.driftHeading(), strings.TrimSpace(c.Observed.Drift))
