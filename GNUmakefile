@@ -29,7 +29,7 @@ install uninstall:
 endif
 
 tools:
-	@$(TOOLS) terraform tofu helm $(CONTROL_PLANE)
+	@$(TOOLS) terraform tofu helm kubectl $(CONTROL_PLANE)
 
 demo:
 	@$(TOOLS) terraform $(CONTROL_PLANE)

@@ -85,7 +85,7 @@ func (w write) original() manifest.Object {
 	}
 	for _, at := range w.cleared {
 		value, _ := at.Get(w.live)
-		kept = append(kept, drift.Leaf{Path: at, Value: value})
+		kept = append(kept, drift.Leaf{Path: at.Anchor(w.live), Value: value})
 	}
 	// With the annotation on both sides, no patch can erase all annotations.
 	original = annotate(withLeaves(withoutNulls(original), kept), "{}").WithMetadata("namespace", w.target.Namespace)

@@ -72,14 +72,19 @@ func checkSecret(o manifest.Object) error {
 	return malformed(o)
 }
 
+var formatAdvice = map[drift.Format]string{
+	drift.Base64:      "Encode the value with base64encode(), or in a Secret write it under stringData.",
+	drift.Quantity:    "Write it like 500m, 2 or 128Mi.",
+	drift.Time:        "Write it like 2030-01-31T12:00:00Z.",
+	drift.Integer:     "Write it with no quotes and no fraction. Most fields take up to 2147483647.",
+	drift.IntOrString: "Write it like 8080, http or 25%.",
+}
+
 // malformed names a value that the server cannot decode, which its own message does not.
 func malformed(o manifest.Object) error {
-	switch at, isBytes := drift.Malformed(o); {
-	case at == nil:
+	at, format := drift.Malformed(o)
+	if at == nil {
 		return nil
-	case isBytes:
-		return problem.New(at.String()+" is not base64", "Encode the value with base64encode(), or in a Secret write it under stringData.")
-	default:
-		return problem.New(at.String()+" is not a quantity", "Write it like 500m, 2 or 128Mi.")
 	}
+	return problem.New(at.String()+" is not "+string(format), formatAdvice[format])
 }

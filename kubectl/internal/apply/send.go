@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -12,14 +11,18 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/problem"
 )
 
-// send makes the write, or asks the server what it would do. Two refusals are not
+// send makes the write, or asks the server what it would do. Some refusals are not
 // the manifest's fault, and are worked round.
 func (a *Applier) send(ctx context.Context, w *write, dryRun bool) (manifest.Object, error) {
 	if err := checkSecret(w.sent); err != nil {
 		return nil, err
+	}
+	if drift.MayOverflow(map[string]any(w.sent)) {
+		if err := malformed(w.sent); err != nil {
+			return nil, err
+		}
 	}
 	once := func() (manifest.Object, error) {
 		if w.serverSide {
@@ -30,6 +33,14 @@ func (a *Applier) send(ctx context.Context, w *write, dryRun bool) (manifest.Obj
 	reply, err := once()
 	if w.dropRefusedNulls(err) {
 		reply, err = once()
+	}
+	if emptied := w.emptied(err); emptied != nil {
+		if dryRun {
+			return nil, errNeedsClearing
+		}
+		if err = a.empty(ctx, w, emptied); err == nil {
+			reply, err = once()
+		}
 	}
 	leftovers, refusal := w.leftovers(err)
 	switch {
@@ -44,35 +55,8 @@ func (a *Applier) send(ctx context.Context, w *write, dryRun bool) (manifest.Obj
 	return once()
 }
 
-// errNeedsClearing ends a dry run that would pass after a write to managedFields.
-var errNeedsClearing = errors.New("a default of the live object has to be cleared first")
-
-// excludedWording is how the server says that one field rules out another.
-var excludedWording = regexp.MustCompile(`may not be (specified|used|set) (when|for|if)|may only be (used|set|specified)|only allowed for|must be empty`)
-
-// leftovers returns the fields of a refusal whose every cause rules out a field
-// that only the live object has, as type Recreate does a Deployment's default
-// rollingUpdate. It refuses to clear one that somebody else has set.
-func (w write) leftovers(err error) (fields []manifest.Path, refusal error) {
-	for _, cause := range cluster.Status(err).Details.Causes {
-		at, _ := manifest.ParsePath(cause.Field)
-		if wanted, _ := at.Get(w.sent); at == nil || wanted != nil || at.Find(w.live) == nil || !excludedWording.MatchString(cause.Message) {
-			return nil, nil
-		}
-		owners := slices.DeleteFunc(drift.Managers(w.live, at), w.mayTakeFrom)
-		if len(owners) > 0 && !w.ForceConflicts && w.serverSide || at.Element() != nil {
-			refusal = &problem.Problem{
-				Summary: cause.Field + " is set on the live object, and the manifest no longer allows it", Cause: cluster.Final(errors.New(cause.Message)),
-				Advice: "The field is not the manifest's. Remove it with kubectl edit.",
-			}
-			if len(owners) > 0 {
-				refusal = problem.Advise(refusal, fmt.Sprintf("The field is not the manifest's: %q has set it. Remove it with kubectl edit, or set force_conflicts = true.", owners[0]))
-			}
-		}
-		fields = append(fields, at.Find(w.live)[0])
-	}
-	return fields, refusal
-}
+// errNeedsClearing ends a dry run that would pass after a write that prepares for it.
+var errNeedsClearing = errors.New("a field of the live object has to be cleared first")
 
 // warnOfNoEffect says so if an edit of the manifest has left its field as it was.
 func (a *Applier) warnOfNoEffect(ctx context.Context, w write, reply manifest.Object) {

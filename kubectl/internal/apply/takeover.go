@@ -135,7 +135,7 @@ func (a *Applier) takeOver(ctx context.Context, w write) (manifest.Object, error
 		}
 	}
 	if w.cleared != nil {
-		entry := drift.Owning(w.cleared, w.target.APIVersion)
+		entry := drift.Owning(w.cleared, w.live, w.target.APIVersion)
 		handOver(entry)
 		metadata["managedFields"] = append(metadata.List("managedFields"), map[string]any(entry))
 	}

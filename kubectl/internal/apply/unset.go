@@ -86,10 +86,18 @@ func (w *write) settleBlanks() {
 		case value != nil:
 		case len(at) == 2 && at.HasPrefix(manifest.Keys("data")) && written.Str("apiVersion") == "v1":
 			at.Set(w.sent, "") // an entry of a ConfigMap or Secret, with nothing after its colon
+		case !w.serverSide && w.isShared(anchored, previous):
+			at.Set(w.sent, map[string]any{}) // prunes our entries, where its absence would erase the map
 		case !w.keepsNull(at, live, previous, wasWritten):
 			at.Delete(w.sent)
 		}
 	}
+}
+
+// isShared reports whether others have entries in a map that the manifest used to have.
+func (w write) isShared(at manifest.Path, previous any) bool {
+	_, isMap := previous.(map[string]any)
+	return isMap && slices.ContainsFunc(drift.Managers(w.live, at), func(manager string) bool { return !w.mayTakeFrom(manager) })
 }
 
 // keepsNull reports whether a null is sent as it is, and not left out.
@@ -98,9 +106,10 @@ func (w write) keepsNull(at manifest.Path, live, previous any, wasWritten bool) 
 	custom := !isBuiltIn(w.target.Ref) && !at.HasPrefix(manifest.Keys("metadata"))
 	switch {
 	case w.serverSide && custom:
-		return live == nil || previous != nil
+		// A field that is ours in spite of the null holds the schema's default for it.
+		return live == nil || previous != nil || slices.Contains(drift.Managers(w.live, at.Anchor(w.sent)), w.FieldManager)
 	case w.serverSide:
-		return live == "" // what the server has made of this very null
+		return live == "" && previous == nil // what the server has made of this very null
 	case custom && (w.live == nil || at.Element() != nil):
 		return true
 	}

@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -45,15 +46,24 @@ type edit struct {
 // elements when they move, and so it carries their masking with it.
 func editsOf(before, after manifest.Object, mask manifest.Mask) []edit {
 	root := func(o manifest.Object) side {
-		shown := maps.Clone(mask.Apply(o))
 		o = o.Authored()
 		delete(o, "status")
-		return side{map[string]any(o), map[string]any(shown)}
+		if data := maps.Clone(o.Map("data")); data != nil && o.Str("apiVersion") == "v1" {
+			for key, value := range data { // an entry of a ConfigMap or Secret is sent as ""
+				if value == nil {
+					data[key] = ""
+				}
+			}
+			o["data"] = map[string]any(data)
+		}
+		return side{map[string]any(o), map[string]any(mask.Apply(o))}
 	}
 	var e editor
 	e.compare(nil, shapeOf(after), root(before), root(after))
 	return e.edits
 }
+
+var null = json.RawMessage("null")
 
 type editor struct{ edits []edit }
 
@@ -66,6 +76,10 @@ func (e *editor) compare(at manifest.Path, s shape, from, to side) {
 		names := slices.Concat(sortedKeys(asMap(from.value)), sortedKeys(asMap(to.value)))
 		slices.Sort(names)
 		for _, name := range slices.Compact(names) {
+			_, was := asMap(from.value)[name]
+			if value, is := asMap(to.value)[name]; is && !was && value == nil { // it may remove somebody else's value
+				e.edits = append(e.edits, edit{at: at.Key(name), to: side{null, null}})
+			}
 			e.compare(at.Key(name), s.field(name), from.field(name), to.field(name))
 		}
 	case both[[]any](from, to, s.omitted) && !to.masked():

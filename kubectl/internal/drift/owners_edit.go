@@ -1,6 +1,8 @@
 package drift
 
 import (
+	"cmp"
+
 	"maps"
 	"slices"
 
@@ -30,14 +32,17 @@ func Disown(entry, live manifest.Object, at manifest.Path) bool {
 	return places != nil && entry.Str("subresource") != "status" && remove(entry.Map("fieldsV1"), places[0], 0)
 }
 
-// Owning returns an entry of managedFields that has the fields, which lie in no list.
-func Owning(fields []manifest.Path, apiVersion string) manifest.Object {
+// Owning returns an entry of managedFields that has the fields of live.
+func Owning(fields []manifest.Path, live manifest.Object, apiVersion string) manifest.Object {
 	tree := manifest.Object{}
 	for _, at := range fields {
 		var node manifest.Path
 		for i := range at {
-			name, _ := at[:i+1].LastKey()
-			node = node.Key("f:" + name)
+			name := childName(nil, live, at[:i+1])
+			for _, list := range nodesAt(live, at[:i]) { // an element goes by the key that its owners use
+				name = cmp.Or(name, childName(list, live, at[:i+1]))
+			}
+			node = node.Key(name)
 		}
 		node.Set(tree, map[string]any{})
 	}

@@ -46,6 +46,8 @@ func TestEdits(t *testing.T) {
 		{aWidget, "l: [{name: a, v: 1}, {name: b, v: 1}]", "l: [{name: b, v: 2}]", "l[name=b].v: 1 -> 2\n" + `l[name=a]: {"name":"a","v":1} -> (absent)`},
 		{aWidget, "l: [-v, a, -v, b]", "l: [-v, c, -v, a, -v, b]", `l[0]: (absent) -> "-v"` + "\n" + `l[1]: (absent) -> "c"`},
 		{aWidget, "l: [a, b, c]", "l: [a, x, c]", `l[1]: "b" -> "x"`},
+		{aWidget, "a: null, b: 1", "a: null, b: null, c: null", "b: 1 -> (absent)\nc: (absent) -> null"},
+		{"apiVersion: v1, kind: ConfigMap", "data: {a: x}", "data: {a: null}", `data.a: "x" -> ""`},
 		{aWidget, "description: a", "description: b", `description: "a" -> "b"`},
 		{aCRD, "spec: {a: {description: a}, description: {description: a, type: a}}", "spec: {a: {}, description: {description: b, type: b}}",
 			`spec.description.type: "a" -> "b"` + "\n2 descriptions changed"},

@@ -1,10 +1,8 @@
 package drift
 
 import (
-	"encoding/base64"
 	"reflect"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -135,34 +133,4 @@ func keyedElements(at manifest.Path, s shape, list []any) []manifest.Path {
 		seen[match[0]], paths = true, append(paths, at.Select(match...))
 	}
 	return paths
-}
-
-// Malformed returns a field of a built-in kind whose text is not the base64 or the
-// quantity that it has to be, or nil.
-func Malformed(o manifest.Object) (at manifest.Path, isBytes bool) {
-	var visit func(manifest.Path, shape, any)
-	visit = func(path manifest.Path, s shape, value any) {
-		var err error
-		switch value := value.(type) {
-		case map[string]any:
-			for _, name := range sortedKeys(value) {
-				visit(path.Key(name), s.field(name), value[name])
-			}
-		case []any:
-			for i, element := range value {
-				visit(path.Index(i), s.element(), element)
-			}
-		case string:
-			if s.goType == reflect.TypeFor[[]byte]() {
-				_, err = base64.StdEncoding.DecodeString(value)
-			} else if s.goType == reflect.TypeFor[resource.Quantity]() {
-				_, err = resource.ParseQuantity(strings.TrimSpace(value))
-			}
-		}
-		if err != nil && at == nil {
-			at, isBytes = path, s.goType.Kind() == reflect.Slice
-		}
-	}
-	visit(nil, shapeOf(o), map[string]any(o))
-	return at, isBytes
 }
