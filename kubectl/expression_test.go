@@ -13,15 +13,18 @@ func waitExpression(block, text string) string {
 }
 
 // waiters returns one of everything that can wait, each for a Widget of its own.
-// The first two create theirs.
-func waiters(size string, checks ...string) (blocks []string) {
+// The first three create theirs.
+func (e *env) waiters(size string, checks ...string) []string {
 	waits := strings.Join(checks, "\n")
+	rule := "rule {\nmatch = \"Widget.*/**\"\n" + waits + "\n}"
+	e.writeChart("1.0.0", widget("chart", "size: "+size))
 	lookUp := func(name string) string {
 		return fmt.Sprintf("api_version = \"$NS.example.com/v1\"\nkind = \"Widget\"\nnamespace = \"$NS\"\nname = terraform_data.names.output.%s\n%s", name, waits)
 	}
 	return []string{
 		resource("manifest", widget("manifest", "size: "+size), waits),
-		bundleWith("rule {\nmatch = \"Widget.*/**\"\n"+waits+"\n}", widget("bundle", "size: "+size)),
+		bundleWith(rule, widget("bundle", "size: "+size)),
+		localChart(rule),
 		patch("patch", widget("patch", "size: "+size), waits),
 		waitOn("wait", "Widget", `name = "wait"`, waits, `triggers = { size = "`+size+`" }`),
 		// With a known name these two would wait at plan, before the others begin.
@@ -31,12 +34,12 @@ func waiters(size string, checks ...string) (blocks []string) {
 	}
 }
 
-var waiterNames = []string{"manifest", "bundle", "patch", "wait", "data", "ephemeral"}
+var waiterNames = []string{"manifest", "bundle", "chart", "patch", "wait", "data", "ephemeral"}
 
 func TestExpressionsInEveryWait(t *testing.T) {
 	e := newEnv(t)
 	e.create(widgetCRD)
-	for _, name := range waiterNames[2:] {
+	for _, name := range waiterNames[3:] {
 		e.create(widget(name, "size: 2"))
 	}
 	setStatus := func(status string) {
@@ -45,18 +48,18 @@ func TestExpressionsInEveryWait(t *testing.T) {
 		}
 	}
 	checks := []string{waitExpression("wait_for", "status.ready >= spec.size"), waitExpression("fail_on", "status.errors > 0")}
-	e.config(waiters("2", checks...)...)
+	e.config(e.waiters("2", checks...)...)
 	apply := e.start("apply")
 	apply.watching(len(waiterNames))
 	setStatus("{ready: 1}")
 	setStatus("{observedGeneration: 0, ready: 2, errors: 1}") // stale, so it counts for neither
 	apply.holds()
-	output{e, apply.text()}.lacks("manifest: Creation complete", "bundle: Creation complete", "patch: Creation complete", "wait: Creation complete", "Read complete", "Opening complete")
+	output{e, apply.text()}.lacks("manifest: Creation complete", "bundle: Creation complete", "app: Creation complete", "patch: Creation complete", "wait: Creation complete", "Read complete", "Opening complete")
 	setStatus("{observedGeneration: 9, errors: 0}")
 	apply.succeeds()
 
 	setStatus("{errors: 2}")
-	e.config(waiters("3", checks...)...)
+	e.config(e.waiters("3", checks...)...)
 	failed := e.applyFails()
 	for _, name := range waiterNames {
 		failed.has("Widget $NS/" + name + ": fail_on matched: status.errors is 2")
@@ -66,7 +69,7 @@ func TestExpressionsInEveryWait(t *testing.T) {
 func TestMistakesInExpressionsFailThePlan(t *testing.T) {
 	e := newEnv(t)
 	for _, c := range [][3]string{{"wait_for", "status.ready = 1", "invalid at line 1, column 14"}, {"fail_on", "size(status.errors)", "not true or false"}} {
-		e.config(waiters("1", waitExpression(c[0], c[1]))...)
+		e.config(e.waiters("1", waitExpression(c[0], c[1]))...)
 		said := squeeze(e.start("validate").fails().text)
 		if got := strings.Count(said, c[2]); got != len(waiterNames) {
 			t.Errorf("%d errors for %s:\n%s", got, c[1], said)
