@@ -75,8 +75,9 @@ func TestANamespaceThatGoesBetweenPlanAndApply(t *testing.T) {
 	}
 	config("", "one")
 	e.apply()
-	for _, edit := range [][2]string{{"labels: {a: b}, ", "one"}, {"labels: {a: b}, ", "two"}} {
+	for _, edit := range [][3]string{{"labels: {a: b}, ", "one", "other: x"}, {"labels: {a: b}, ", "two", "other: x"}, {"labels: {a: b}, ", "two", "a: drifted"}} {
 		config(edit[0], edit[1])
+		e.patch("Namespace/$NS-own", "metadata: {labels: {"+edit[2]+"}}")
 		e.plan("-out=plan")
 		e.remove("Namespace/$NS-own")
 		e.eventually("the namespace is gone", func() bool { return e.get("Namespace/$NS-own") == nil })
@@ -108,6 +109,17 @@ func TestCoreFailedCreateIsCarriedOn(t *testing.T) {
 	e.planIsEmpty()
 	e.destroy()
 	e.absent(widgetCRDName, "ConfigMap/theirs")
+}
+
+func TestOnlyItsOwnCreateCarriesOnAFailedOne(t *testing.T) {
+	e := newEnv(t)
+	both, own := configMap("both", ""), object("Secret", "own", "")
+	e.config(namedBundle("a", "", both, own, object("Service", "s", "spec: {ports: [{port: 0}]}")))
+	e.applyFails("are on record")
+	unchanged := e.uids("Secret/own")
+	e.config(namedBundle("b", "", both, configMap("b", "")), namedBundle("a", fmt.Sprintf(after, "b"), both, own))
+	e.apply().lacks("prune Secret")
+	unchanged()
 }
 
 // kubectl runs the real one, as the test's user.

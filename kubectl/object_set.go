@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/bundle"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/drift"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
@@ -59,7 +57,7 @@ type setState struct {
 func setSchema() schemaMap {
 	return merged(applySchema(true), schemaMap{
 		"kustomization": optional(schema.TypeString, "The text of a `kustomization.yaml`, without `resources`, to apply to the objects in memory. Write its patches inline. "+
-			"A plan hides it if it mentions a Secret, or if any value is masked."),
+			"It may hold secrets, so the attribute reads `(sensitive value)`; `changes` shows what it does."),
 		"create_namespace": flag(false, "Create the namespaces that the objects need and the text lacks. They are never deleted."),
 		"prune":            flag(true, "Delete objects that leave the text. If `false`, they are forgotten."),
 		"prune_contents":   flag(false, "Prune a Namespace or CRD even if it holds other objects, which go with it."),
@@ -117,17 +115,10 @@ type wanted struct {
 	desired []*change.Desired
 }
 
-// concealsKustomization reports whether that argument may hold a secret. It cannot be
-// Sensitive: Terraform would plan an update for the new mark on every bundle in state.
-func (a setArgs) concealsKustomization() bool {
-	return a.Kustomization != "" && (strings.Contains(strings.ToLower(a.Kustomization), "secret") || a.ShowDriftValues != drift.ShowFull ||
-		len(a.SensitiveFields)+len(a.MaskPaths) > 0 || slices.ContainsFunc(a.Rules, func(r ruleArgs) bool { return r.SensitiveFields != nil }))
-}
-
 // kustomizationOf returns the argument as it is written.
 func kustomizationOf(config sdkx.Values) string { return sdkx.Decode[setArgs](config).Kustomization }
 
-// wanted reads a state or a plan, with the kustomization that it may conceal.
+// wanted reads a state or a plan, with the kustomization that it conceals.
 func (o objectSet) wanted(ctx context.Context, values sdkx.Values, kustomization string, records []change.Record) (w wanted, err error) {
 	w.setArgs = sdkx.Decode[setArgs](values)
 	w.Kustomization = kustomization

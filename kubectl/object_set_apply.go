@@ -51,7 +51,7 @@ func (o objectSet) apply(ctx context.Context, s *providerMeta, c call) error {
 		diagnostics.Warn(ctx, "Existing objects adopted", "These objects existed already. They are now part of this resource, and destroy will delete them: %s.", manifest.Enumerate(outcome.Adopted, ", ", 15))
 	case err != nil && creating && outcome.Records == nil:
 		return err
-	case err != nil && creating:
+	case err != nil && creating && outcome.Written != nil:
 		err = problem.Detail(err, fmt.Sprintf("These %d objects were applied, and are on record: %s. The next apply carries on with them, and a destroy removes those that it made.",
 			len(outcome.Written), manifest.Enumerate(outcome.Written, ", ", 8)))
 	}
@@ -138,7 +138,9 @@ func (s stored) carriedOnBy(ctx context.Context, meta *providerMeta, plan planne
 	if plan.Keys != nil && !slices.ContainsFunc(s.Records, func(r change.Record) bool { _, found := slices.BinarySearch(plan.Keys, r.Key); return found }) {
 		return false // the new text has none of the objects
 	}
-	meta.Leave(s.unfinished())
+	unfinished := s.unfinished()
+	unfinished.Keys = plan.Keys
+	meta.Leave(unfinished)
 	keys := make([]string, len(s.Records))
 	for i, record := range s.Records {
 		keys[i] = record.Key

@@ -27,7 +27,8 @@ func (o objectSet) plan(ctx context.Context, s *providerMeta, p *plan) error {
 	if err != nil {
 		return err
 	}
-	if sdkx.Decode[setArgs](p.Planned()).concealsKustomization() {
+	// It cannot be Sensitive: Terraform would plan an update for the new mark on every bundle in state.
+	if kustomizationOf(p.Config) != "" {
 		p.Set("kustomization", manifest.Masked)
 	}
 	if !p.Planned().Known(o.arguments()...) {
@@ -97,7 +98,7 @@ func planWithCluster(ctx context.Context, s *providerMeta, p *plan, next wanted,
 		warnOfAdoptions(ctx, bundle.PlanAdoptions(ctx, s.Applier, changes, next.ShowDriftValues))
 	}
 	writesErr := bundle.PlanWrites(ctx, s.Applier, changes, checks)
-	_, removalsErr := s.PlanRemovals(ctx, changes, false)
+	_, removalsErr := s.PlanRemovals(ctx, changes, occasion(p, false))
 	var occupied []change.Change
 	for _, c := range changes {
 		switch {
@@ -131,9 +132,15 @@ func planRemovals(ctx context.Context, s *providerMeta, p *plan, removals []chan
 	if err = errors.Join(s.Claim(ctx, removals), s.checkClusterOfPlan(ctx, p)); err != nil {
 		return err
 	}
-	p.Private.Planned.Leaving, err = s.PlanRemovals(ctx, removals, p.Pass == sdkx.WithoutRefresh)
+	p.Private.Planned.Leaving, err = s.PlanRemovals(ctx, removals, occasion(p, true))
 	p.Private.Planned.remember(removals...)
 	// The resource that has marked an object may be going too, and then deletes it.
-	apply.WarnOfLeft(ctx, slices.DeleteFunc(removals, func(c change.Change) bool { return c.Observed.Marked || c.Reason == change.Claimed }), "will be")
+	apply.WarnOfLeft(ctx, slices.DeleteFunc(removals, func(c change.Change) bool {
+		return c.Observed.Marked && !c.Ref().IsContainer() || c.Reason == change.Claimed
+	}), "will be")
 	return err
+}
+
+func occasion(p *plan, ofDestroy bool) apply.Occasion {
+	return apply.Occasion{Destroying: ofDestroy && p.Pass == sdkx.WithoutRefresh, Refusable: (ofDestroy || p.Pass.MayBeFirst()) && !sdkx.RunsDestroy()}
 }

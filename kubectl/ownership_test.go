@@ -3,6 +3,8 @@ package kubectl_test
 import (
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -91,7 +93,7 @@ func TestPruneOfOwnAndUnknownContents(t *testing.T) {
 }
 
 func TestSharedNamespace(t *testing.T) {
-	for _, gone := range []string{"a", "b", "both"} {
+	for _, gone := range []string{"a", "b", "both at once"} {
 		t.Run(gone, func(t *testing.T) {
 			e := newEnv(t)
 			blocks := map[string]string{
@@ -136,6 +138,53 @@ func TestDestroyAndReplacementWarnOfContents(t *testing.T) {
 	e.apply("-target=kubectl_bundle.other")
 	e.apply().has("Namespace $NS-own will be left in the cluster, because it holds 1 object (1 ConfigMap) that another resource holds")
 	e.exist("ConfigMap/$NS-own/marked")
+
+	// A plan that leaves it has not counted its contents, so the apply leaves it too.
+	e.config(namedBundle("other", "", inOwn(configMap("marked", ""))), resource("ns", ownNamespace), bundleWith("replace_on_immutable_change = true", widgetCRD))
+	e.apply()
+	e.config(namedBundle("other", "", inOwn(configMap("marked", ""))), bundleWith("replace_on_immutable_change = true", strings.Replace(widgetCRD, "Namespaced", "Cluster", 1)))
+	e.plan("-out=plan").has("Replacing CustomResourceDefinition widgets.$NS.example.com takes", "2 objects (2 Widget)")
+	e.remove("ConfigMap/$NS-own/marked")
+	e.apply("plan")
+	e.exist("ConfigMap/$NS-own/theirs")
+}
+
+func TestASharedNamespaceGoesWithItsLastHolder(t *testing.T) {
+	for name, order := range map[string][2]string{"a first": {fmt.Sprintf(after, "b"), ""}, "b first": {"", fmt.Sprintf(after, "a")}} {
+		t.Run(name, func(t *testing.T) {
+			e := newEnv(t)
+			a, b := []string{ownNamespace, inOwn(configMap("a", ""))}, []string{ownNamespace, inOwn(configMap("b", ""))}
+			e.config(namedBundle("a", "", a...))
+			e.apply()
+			e.config(namedBundle("a", order[0], a...), namedBundle("b", order[1], b...))
+			e.apply()
+			e.create(inOwn(object("Secret", "theirs", "")))
+			e.destroy().has("Deleting Namespace $NS-own takes other objects with it", "1 object (1 Secret)")
+			e.absent("Namespace/$NS-own")
+		})
+	}
+}
+
+func TestWhatKeepsANamespace(t *testing.T) {
+	e := newEnv(t)
+	rest, keep := configMap("rest", ""), rule("Secret/**", "keep = true")
+	e.create(object("ClusterRole", "$NS", ""))
+	e.config(bundleWith(keep, ownNamespace, inOwn(object("Secret", "kept", "")), inOwn(configMap("forgotten", "")), rest))
+	e.apply()
+	e.config(bundleWith(keep+"prune = false", ownNamespace, inOwn(object("Secret", "kept", "")), rest))
+	e.apply()
+	e.equal(e.get("ConfigMap/$NS-own/forgotten").Holder(), "")
+
+	e.config(bundleWith(keep+"prune_contents = true", rest))
+	e.apply()
+	e.planIsEmpty()
+
+	// What is owned from outside the namespace does not go anyway.
+	e.remove("Secret/$NS-own/kept")
+	e.patch("ConfigMap/$NS-own/forgotten", "metadata: {ownerReferences: [{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, name: $NS, uid: "+e.get("ClusterRole/$NS").UID()+"}]}")
+	e.config(bundle(rest))
+	e.apply()
+	e.exist("ConfigMap/$NS-own/forgotten")
 }
 
 func TestMovesInTwoApplies(t *testing.T) {
@@ -183,6 +232,8 @@ func TestMovesInOneApply(t *testing.T) {
 	e.applyFails("PersistentVolumeClaim $NS/data: one resource would delete the object, and its data", "Move it in two applies")
 	unchanged()
 
+	e.plan("-destroy")
+
 	e.config(namedBundle("a", "", a, widget("w", "")), namedBundle("b", "", b, data, widgetCRD))
 	e.apply().has("hand over to another resource")
 	unchanged()
@@ -192,10 +243,66 @@ func TestMovesInOneApply(t *testing.T) {
 	e.config(namedBundle("a", "", a, widget("w", ""), data), namedBundle("b", "", b, data, widgetCRD))
 	e.apply()
 	e.config(namedBundle("a", "", a, widget("w", "")), namedBundle("b", "", b, data, widgetCRD))
-	e.apply().has("forget: it stays in the cluster, because another resource holds it")
+	e.apply().has("keep for now: another resource holds it")
 	unchanged()
 	e.destroy()
 	e.absent("PersistentVolumeClaim/data", widgetCRDName)
+}
+
+func TestAMoveToAResourceThatIsHeldUp(t *testing.T) {
+	e := newEnv(t)
+	a, moving := configMap("a", ""), []string{widgetCRD, widget("w", ""), object("Secret", "s", "")}
+	e.config(namedBundle("a", "", append(moving, a)...))
+	e.apply()
+	unchanged := e.uids(widgetCRDName, "Widget/w", "Secret/s")
+	e.config(waitOn("slow", "ConfigMap", `name = "go"`), namedBundle("a", "", a), namedBundle("b", "depends_on = [kubectl_wait.slow]", moving...))
+	e.Env = append(e.Env, "TF_LOG_CORE=error", "TF_LOG_PATH="+filepath.Join(e.Dir, "log"))
+	apply := e.start("apply")
+	apply.until("the old holder was stopped", func() bool {
+		log, _ := os.ReadFile(filepath.Join(e.Dir, "log"))
+		return strings.Contains(string(log), "inconsistent final plan")
+	})
+	e.create(configMap("go", ""))
+	<-apply.done
+	output{e, apply.text()}.has("Nothing is deleted then: apply again")
+	e.apply()
+	unchanged()
+	e.planIsEmpty()
+}
+
+func TestAnObjectThatBothHoldersDrop(t *testing.T) {
+	e := newEnv(t)
+	both := configMap("both", "")
+	e.config(namedBundle("a", "", both, configMap("a", "")), namedBundle("b", "", both, configMap("b", "")))
+	e.apply()
+	e.config(namedBundle("a", "", configMap("a", "")), namedBundle("b", "", configMap("b", "")))
+	e.apply().has("keep for now")
+	e.apply().has(`both" = "prune"`)
+	e.absent("ConfigMap/both")
+}
+
+func TestAMoveFromABundleThatHasNoMarks(t *testing.T) {
+	e := newEnv(t)
+	secret := object("Secret", "s", "")
+	e.config(bundle(secret, configMap("rest", "")))
+	e.apply()
+	e.patch("Secret/s", "metadata: {annotations: {"+manifest.HolderAnnotation+": null}}")
+	unchanged := e.uids("Secret/s")
+	e.planIsEmpty()
+	e.config(bundle(secret, configMap("rest", "")), resource("m", secret))
+	e.apply()
+	e.config(bundle(configMap("rest", "")), resource("m", secret))
+	e.apply()
+	unchanged()
+}
+
+func TestSecretsShiftWithACount(t *testing.T) {
+	e := newEnv(t)
+	for first := range 2 {
+		e.config(resource("m", object("Secret", fmt.Sprintf("s${count.index + %d}", first), ""), fmt.Sprint("count = ", 5-first)))
+		e.apply("-parallelism=2")
+	}
+	e.equal(len(e.list("Secret")), "4")
 }
 
 func TestKeptObjects(t *testing.T) {

@@ -79,7 +79,7 @@ func (p *privateState) UnmarshalJSON(text []byte) error {
 func (p *planned) remember(changes ...change.Change) {
 	p.Observed = map[string]change.Observed{}
 	for _, c := range changes {
-		if o := c.Observed; c.Record != nil && !reflect.DeepEqual(o, c.Record.Found) {
+		if o := c.Observed; c.Record != nil && (o.Marked || !reflect.DeepEqual(o, c.Record.Found)) {
 			p.Observed[c.Key()] = o
 		}
 	}
@@ -91,7 +91,11 @@ func (p planned) destroyCase(holder change.Holder, record *change.Record) change
 	observed := p.Observed[record.Key]
 	// A replacement has no plan of its own destroy, and goes by the refresh.
 	shared := observed.Shared || p.Creates && record.Found.Shared
-	return change.Case{Holder: holder, Record: record, Observed: change.Observed{Shared: shared, Claimed: observed.Claimed}}
+	binding := change.Observed{Shared: shared, Claimed: observed.Claimed}
+	if record.Ref.IsContainer() && !p.Creates { // a plan that leaves one has not counted what would go with it
+		binding.Marked, binding.Contents.Held, binding.Contents.Own = observed.Marked, observed.Contents.Held, observed.Contents.Own
+	}
+	return change.Case{Holder: holder, Record: record, Observed: binding}
 }
 
 // operation adapts a create, read, update or delete to the SDK.

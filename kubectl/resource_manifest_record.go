@@ -43,9 +43,7 @@ type manifestState struct {
 	LiveFingerprint string `tf:"live_manifest_incluster"`
 }
 
-// manifestHolder is the same for every kubectl_manifest, whose state has no room for
-// an ID that the other providers would accept, and a tainted one's delete would get.
-var manifestHolder = change.Holder{ID: "manifest"}
+var manifestHolder = change.Holder{ID: change.ManifestID}
 
 func (a manifestArgs) settings() (change.Settings, error) {
 	s, err := a.applyArgs.settings()
@@ -134,7 +132,7 @@ func manifestCase(prior, planned, config sdkx.Values, private *privateState, tri
 		c.Record = state.record(private)
 		c.Observed = c.Record.Found
 		if c.Observed.Drift = realDrift(state.Drift); state.UID != state.LiveUID {
-			c.Observed.Drift = cmp.Or(c.Observed.Drift, "the object is not the one that was applied")
+			c.Observed.Drift, c.Observed.Gone = cmp.Or(c.Observed.Drift, "the object is not the one that was applied"), true
 		}
 	}
 	return c, problem.About(c.Ref(), addOverlay(c.Desired, config))

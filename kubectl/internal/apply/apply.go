@@ -86,7 +86,10 @@ func (a *Applier) writeWhole(ctx context.Context, c change.Change, lookups Looku
 			if try.Record != nil {
 				try.Record.Hidden = slices.Concat(try.Record.Hidden, try.request.overlayPaths())
 			}
-			return try.Result, a.explain(ctx, try.request, err)
+			if err = a.explain(ctx, try.request, err); c.Observed.Recreated {
+				err = problem.Detail(err, "Somebody deleted the object and created this one, which nothing here replaces: if it is not wanted, delete it with kubectl.")
+			}
+			return try.Result, err
 		}
 		if !try.Live.Terminating() {
 			return try.Result, nil
@@ -103,12 +106,20 @@ func (a *Applier) makeRoom(ctx context.Context, c change.Change) error {
 	if err := a.dryRun(ctx, c.Case, true); !isImmutable(err) {
 		return err
 	}
-	old := change.Case{Holder: change.Holder{ID: c.Holder.ID, Marks: c.Holder.Marks, Destroying: true}, Record: c.Record}
-	outcome, _, err := a.Delete(ctx, change.Decide(old), Deletion{Cascade: Background, Replacing: true})
+	outcome, _, err := a.Delete(ctx, makingRoom(c), Deletion{Cascade: Background, Replacing: true})
 	if err == nil && outcome.Op != change.Prune {
-		return problem.New("the object cannot be replaced, because "+outcome.Why(), "Undo the change, or delete the object with kubectl.")
+		return cannotReplace(outcome)
 	}
 	return err
+}
+
+// makingRoom is the delete that a replacement begins with.
+func makingRoom(c change.Change) change.Change {
+	return change.Decide(change.Case{Holder: change.Holder{ID: c.Holder.ID, Marks: c.Holder.Marks, Destroying: true}, Record: c.Record})
+}
+
+func cannotReplace(outcome change.Change) error {
+	return problem.New("the object cannot be replaced, because "+outcome.Why(), "Undo the change, or delete the object with kubectl.")
 }
 
 // ErrVanished is about an object that was deleted between the plan and the apply,
@@ -138,7 +149,7 @@ func (a *attempt) run(ctx context.Context) error {
 		return err
 	}
 	other := live.UID() != r.uid
-	if r.uid != "" && (other || live.Terminating()) && c.Op == change.Update && c.Observed.Drift == "" && !r.object.Expires() {
+	if r.uid != "" && (other || live.Terminating()) && c.Op == change.Update && !c.Observed.Gone && !c.Observed.Recreated && !r.object.Expires() {
 		if a.Vanished = true; target.IsContainer() {
 			return ErrVanished
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
+	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/cluster"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
 )
@@ -16,24 +17,35 @@ var (
 	inEveryNamespace = map[[2]string]bool{{"ServiceAccount", "default"}: true, {"ConfigMap", "kube-root-ca.crt"}: true}
 )
 
-// contents counts what would go with a Namespace or CRD, and not go anyway.
-func (a *Applier) contents(ctx context.Context, container manifest.Object, d Deletion) (found change.Contents) {
-	found.Kinds, found.Held = map[string]int{}, map[string]int{}
-	isNamespace := container.Ref().GroupKind() == manifest.NamespaceKind
+// contents counts what would go with a holder's Namespace or CRD, and not go anyway.
+func (a *Applier) contents(ctx context.Context, own change.Holder, container manifest.Object, d Deletion) (found change.Contents) {
+	found.Kinds, found.Held, found.Own = map[string]int{}, map[string]int{}, map[string]int{}
+	// An owner in the same namespace is counted itself. Any other may stay.
+	goesAlong := func(owner manifest.Object) bool {
+		if d.Doomed[owner.Str("uid")] || container.Ref().GroupKind() != manifest.NamespaceKind {
+			return d.Doomed[owner.Str("uid")]
+		}
+		ref := manifest.Ref{APIVersion: owner.Str("apiVersion"), Kind: owner.Str("kind")}
+		if ref.ValidateKind() != nil {
+			return false
+		}
+		target, err := a.Client.Resolve(ctx, ref)
+		return target.Namespace != "" || cluster.IsMissing(err) // its CRD has gone before it
+	}
 	err := a.Client.Contents(ctx, container, func(o manifest.Object) {
 		ref, holder := o.Ref(), o.Holder()
-		// An owner in the same namespace is counted itself. That of a CRD's object may stay.
-		owned := slices.ContainsFunc(o.Maps("metadata", "ownerReferences"), func(owner manifest.Object) bool {
-			return isNamespace || d.Doomed[owner.Str("uid")]
-		})
 		switch {
 		case o.Terminating() || d.Doomed[o.UID()] || slices.Contains(d.Leaving, holder) && !o.AsksToBeKept():
-		case holder != "":
+			return
+		case own.Marks && holder == own.ID:
+			found.Own[ref.Kind]++
+		case holder != "" && holder != change.ManifestID:
 			found.Held[ref.Kind]++
-			found.Kinds[ref.Kind]++
-		case !owned && !byControlPlane[ref.GroupKind()] && !inEveryNamespace[[2]string{ref.Kind, ref.Name}] && !a.ledger.claim(ref, nil).deleted:
-			found.Kinds[ref.Kind]++
+		case byControlPlane[ref.GroupKind()] || inEveryNamespace[[2]string{ref.Kind, ref.Name}] || a.ledger.claim(ref, nil).deleted,
+			slices.ContainsFunc(o.Maps("metadata", "ownerReferences"), goesAlong):
+			return
 		}
+		found.Kinds[ref.Kind]++
 	})
 	if err != nil {
 		found.Unknown = diagnostics.Shorten(ctx, err.Error(), 200)
@@ -64,10 +76,12 @@ func (a *Applier) countContents(ctx context.Context, c change.Change, d Deletion
 		return c
 	}
 	c.Record = new(*c.Record)
-	if c = change.Decide(observe(c.Case, live)); c.Op != change.Prune || !target.IsContainer() {
+	c.Case = observe(c.Case, live)
+	c.Observed.Marked = c.Observed.Marked && !slices.Contains(d.Leaving, live.Holder())
+	if c = change.Decide(c.Case); c.Op != change.Prune || !target.IsContainer() {
 		return c
 	}
-	c.Observed.Contents = a.contents(ctx, live, d)
+	c.Observed.Contents = a.contents(ctx, c.Holder, live, d)
 	return change.Decide(c.Case)
 }
 

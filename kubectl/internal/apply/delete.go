@@ -55,7 +55,11 @@ func (a *Applier) Delete(ctx context.Context, planned change.Change, d Deletion)
 
 func (a *Applier) deleteOnce(ctx context.Context, target cluster.Target, c change.Change, d Deletion) (change.Change, manifest.Object, error) {
 	c.Record = new(*c.Record)
+	planned := c
 	decide := func() {
+		if planned.Op != change.Prune {
+			return // only its mark is to change
+		}
 		c.Observed.WrittenInRun = a.ledger.writtenWith(c.Record)
 		c.Observed.Claimed = c.Observed.Claimed || !d.Replacing && a.ledger.claim(target.Ref, nil).taken
 		c = change.Decide(c.Case)
@@ -73,7 +77,7 @@ func (a *Applier) deleteOnce(ctx context.Context, target cluster.Target, c chang
 	}
 	c.Case = observe(c.Case, live)
 	if decide(); c.Op == change.Prune && target.IsContainer() {
-		c.Observed.Contents = a.contents(ctx, live, d)
+		c.Observed.Contents = a.contents(ctx, c.Holder, live, d)
 		decide()
 	}
 	if c.Op != change.Prune {
@@ -94,22 +98,23 @@ func observe(c change.Case, live manifest.Object) change.Case {
 	return c
 }
 
-// needsHandover reports whether an object stays for another resource that has not marked it.
+// needsHandover reports whether an object stays for somebody else, who has not marked it.
 func needsHandover(c change.Change) bool {
-	return c.Reason == change.Claimed && c.Op == change.Keep || c.Reason == change.HeldByOther && !c.Observed.Marked || c.Reason == change.HoldsHeld
+	return c.Reason == change.Claimed && c.Op == change.Keep || c.Reason == change.HeldByOther && !c.Observed.Marked || c.Reason == change.HoldsHeld ||
+		c.Reason == change.NotPruning && !c.Record.Keep && !c.Holder.Destroying
 }
 
-// handOver sets the mark of an object that stays for another resource. With none,
-// it belongs to whoever has it on record. With ours, a kubectl_manifest that is
-// about to take it sets its own, which tells us that it has.
+// handOver sets the mark of an object that stays for somebody else. With none, it
+// belongs to whoever has it on record. With ours, a kubectl_manifest that is about
+// to take it sets its own, which tells us that it has.
 func (a *Applier) handOver(ctx context.Context, target cluster.Target, c change.Change, live manifest.Object) error {
 	var mark any
 	switch {
-	case !needsHandover(c):
+	case !needsHandover(c) || c.Observed.Recreated:
 		return nil
-	case c.Op == change.Keep && live.Holder() == "":
+	case c.Reason == change.Claimed && live.Holder() == "":
 		mark = target.Mark(c.Holder.ID)
-	case c.Op == change.Keep || live.Holder() != c.Holder.ID:
+	case c.Reason == change.Claimed || live.Holder() != c.Holder.ID:
 		return nil
 	}
 	patch := manifest.Object{}.WithMetadata("resourceVersion", live.ResourceVersion())

@@ -74,7 +74,7 @@ func adviceOnImmutable(r request) string {
 	case r.previous != nil && manifest.Equal(r.previous, r.object):
 		return "The manifest is unchanged, so nothing replaces the object. List the field in ignore_fields, or delete the object and apply again."
 	case r.ReplaceImmutable:
-		return "Only a replacement that the plan has named is made, and none of an object that is new to the resource, or to be kept. Apply again, or delete the object first."
+		return "Only a replacement that the plan has named is made, and none of an object that is new to the resource, or to be kept. Apply again, after `terraform untaint` if the create had failed, or delete the object first."
 	}
 	return "Undo the change, or set replace_on_immutable_change = true to delete the object and create it again."
 }

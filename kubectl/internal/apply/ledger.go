@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"maps"
+	"slices"
 	"sync"
 
 	"k8s.io/utils/keymutex"
@@ -39,6 +40,9 @@ type claim struct {
 	listedBy []string
 	// One of them goes on holding it; another resource takes it; one deletes it.
 	held, taken, deleted bool
+	// refusable is set if the plan that deletes it may still be refused, and bySet if
+	// a bundle or a chart is among the resources.
+	refusable, bySet bool
 }
 
 func newLedger() *ledger {
@@ -131,6 +135,20 @@ type Unfinished struct {
 	Holder  string
 	Records []change.Record
 	Drift   map[string]string
+	// Keys are the objects of the create that follows, if they are known.
+	Keys []string
+}
+
+// fits reports whether a create is the one that carries on, and not another that
+// only has some of the same objects.
+func (u *Unfinished) fits(desired []*change.Desired, shared int) bool {
+	if u.Keys == nil {
+		return 2*shared > len(desired) || 2*shared > len(u.Records)
+	}
+	return len(u.Keys) == len(desired) && !slices.ContainsFunc(desired, func(d *change.Desired) bool {
+		_, found := slices.BinarySearch(u.Keys, d.Key)
+		return !found
+	})
 }
 
 // Leave notes an unfinished create, for the one that carries on with it.
@@ -142,16 +160,19 @@ func (a *Applier) Leave(u Unfinished) {
 	})
 }
 
-// Resume returns the unfinished create that had most of the desired objects, or nil.
+// Resume returns the unfinished create that the desired objects carry on, or nil.
 // With take, no other create gets it.
 func (a *Applier) Resume(desired []*change.Desired, take bool) (found *Unfinished) {
 	a.ledger.with(func() {
 		shared := map[*Unfinished]int{}
 		for _, d := range desired {
 			if u := a.ledger.unfinished[d.Key]; u != nil {
-				if shared[u]++; shared[u] > shared[found] {
-					found = u
-				}
+				shared[u]++
+			}
+		}
+		for u, count := range shared {
+			if count > shared[found] && u.fits(desired, count) {
+				found = u
 			}
 		}
 		maps.DeleteFunc(a.ledger.unfinished, func(_ string, u *Unfinished) bool { return take && u == found })

@@ -38,7 +38,9 @@ func (a *Applier) PlanWrite(ctx context.Context, c change.Change, checks Checks)
 		err = a.dryRun(ctx, c.Case, mayReplace || checks.Replacing)
 	}
 	if refusal, ok := errors.AsType[immutableError](err); ok && mayReplace {
-		c.Observed.Immutable = refusal.fields
+		if c.Observed.Immutable = refusal.fields; c.Ref().IsContainer() && c.Holder.Marks {
+			a.planContainerReplacement(ctx, c)
+		}
 		return change.Decide(c.Case), nil
 	}
 	if err == nil && checks.DryRun && mayReplace && c.Desired.ServerSide && !c.Desired.ForceConflicts {

@@ -3,7 +3,9 @@ package apply
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
@@ -17,17 +19,17 @@ import (
 // Claim notes which objects a resource has on record, and which it will hold. It
 // refuses one that holds data if another resource's plan deletes it already.
 func (a *Applier) Claim(ctx context.Context, changes []change.Change) error {
-	var clashes []manifest.Ref
+	clashes := map[manifest.Ref]claim{}
 	for _, c := range changes {
 		if c.Writes() && !c.Desired.Partial && c.Ref().GroupKind() == manifest.CRDKind {
 			a.ledger.with(func() { a.ledger.definitions = append(a.ledger.definitions, c.Desired.Object) })
 		}
 		if c.Record != nil {
 			holds := c.Desired != nil && c.Reason != change.Renamed
-			if a.ledger.claim(c.Record.Ref, func(k *claim) {
-				k.listedBy, k.held = append(k.listedBy, c.Holder.ID), k.held || holds
-			}).deleted && holds {
-				clashes = append(clashes, c.Record.Ref)
+			if now := a.ledger.claim(c.Record.Ref, func(k *claim) {
+				k.listedBy, k.held, k.bySet = append(k.listedBy, c.Holder.ID), k.held || holds, k.bySet || c.Holder.Marks
+			}); now.deleted && holds {
+				clashes[c.Record.Ref] = now
 			}
 		}
 		if c.Record != nil && c.Reason != change.Renamed || c.Desired.RefuseExisting {
@@ -37,8 +39,8 @@ func (a *Applier) Claim(ctx context.Context, changes []change.Change) error {
 		namespaced, clusterScoped := c.Ref(), c.Ref()
 		namespaced.Namespace, clusterScoped.Namespace = cmp.Or(namespaced.Namespace, manifest.DefaultNamespace), ""
 		for _, ref := range []manifest.Ref{namespaced, clusterScoped} {
-			if a.ledger.claim(ref, func(k *claim) { k.taken = true }).deleted {
-				clashes = append(clashes, ref)
+			if now := a.ledger.claim(ref, func(k *claim) { k.taken, k.bySet = true, k.bySet || c.Holder.Marks }); now.deleted {
+				clashes[ref] = now
 			}
 		}
 	}
@@ -54,10 +56,11 @@ func (a *Applier) Coming() (crds []manifest.Object, creates func(manifest.Ref) b
 const movesWarning = "Deleted by one resource and created by another"
 
 // clash is about objects that one resource wants, and another may delete first.
-func clash(ctx context.Context, refs []manifest.Ref) error {
+func clash(ctx context.Context, claims map[manifest.Ref]claim) error {
 	var plain, data []string
-	for _, ref := range refs {
-		if ref.HoldsData() {
+	for _, ref := range slices.SortedFunc(maps.Keys(claims), func(a, b manifest.Ref) int { return strings.Compare(a.Key(), b.Key()) }) {
+		// Secrets shift between manifests with every count, and their text holds all of them.
+		if k := claims[ref]; ref.HoldsData() && k.refusable && (k.bySet || ref.Kind != "Secret") {
 			data = append(data, ref.String())
 		} else {
 			plain = append(plain, ref.String())
@@ -72,56 +75,64 @@ func clash(ctx context.Context, refs []manifest.Ref) error {
 	}
 	return problem.New(manifest.Enumerate(data, ", ", 10)+": one resource would delete the object, and its data, although another holds it or takes it over",
 		"Nothing has been deleted. Move it in two applies: add it to its new resource, then remove it from the old one. "+
-			"Or have the old one leave it: with a rule that sets keep, a moved block, or a removed block (destroy = false).")
+			"Or have the old one leave it: with a rule that sets keep, a moved block, or a removed block (destroy = false). For a shifted count, use for_each, or raise -parallelism above the count.")
+}
+
+// Occasion is what kind of plan asks.
+type Occasion struct {
+	// Destroying is set if every resource may be going, so that none is likely to want an object.
+	Destroying bool
+	// Refusable is set unless an error would block a destroy, or come in the midst of an apply.
+	Refusable bool
 }
 
 // PlanRemovals decides again on the objects that a resource would delete, with what
 // the cluster and the other resources' plans say, and warns. It returns the holders
-// whose objects need no protection from it. inDestroyPlan is set if every resource
-// of the plan may be going, so that none is likely to want an object.
-func (a *Applier) PlanRemovals(ctx context.Context, changes []change.Change, inDestroyPlan bool) (leaving []string, err error) {
+// whose objects need no protection from it.
+func (a *Applier) PlanRemovals(ctx context.Context, changes []change.Change, occasion Occasion) (leaving []string, err error) {
 	var doomed []int
 	patient := false
 	for i, c := range changes {
 		if c.Holder.Destroying && !c.Holder.Forgets {
 			a.ledger.with(func() { a.ledger.leaving[c.Holder.ID] = c.Holder.Marks })
 		}
-		if c.Op == change.Prune {
-			doomed, patient = append(doomed, i), patient || !inDestroyPlan || c.Ref().HoldsData()
+		// The resource that has marked a Namespace or CRD may be going too.
+		if c.Op == change.Prune || c.Holder.Destroying && c.Reason == change.HeldByOther && c.Ref().IsContainer() {
+			doomed, patient = append(doomed, i), patient || !occasion.Destroying || c.Ref().HoldsData()
 		}
 	}
 	if patient {
 		a.awaitOthers(ctx)
 	}
-	leaving = a.othersLeaving(changes)
-	var clashes []manifest.Ref
+	leaving, sharing := a.othersLeaving(changes)
+	clashes := map[manifest.Ref]claim{}
 	var handedOver []string
 	for _, containers := range []bool{false, true} { // what they hold depends on what else goes
-		deletion := Deletion{Doomed: Doomed(changes), Leaving: leaving}
+		deletion := Deletion{Doomed: Doomed(changes), Leaving: slices.Concat(leaving, sharing)}
 		for _, i := range doomed {
 			c := changes[i]
 			if c.Ref().IsContainer() != containers {
 				continue
 			}
-			if containers || a.ledger.claim(c.Ref(), nil).held {
+			if now := a.ledger.claim(c.Ref(), nil); (containers || now.held) && !now.taken {
 				c = a.countContents(ctx, c, deletion)
 			}
-			clashed := false
 			if c.Op == change.Prune {
-				c, clashed = a.giveUp(c)
+				c = a.giveUp(c, occasion, clashes)
 			}
-			if clashed {
-				clashes = append(clashes, c.Ref())
-			} else if c.Reason == change.Claimed && c.Holder.Destroying {
+			if c.Reason == change.Claimed {
 				handedOver = append(handedOver, c.Ref().String())
 			}
 			warnOfContents(ctx, "Deleting", c)
 			changes[i] = c
 		}
 	}
-	if handedOver != nil {
+	if names := manifest.Enumerate(handedOver, ", ", 10); handedOver != nil && changes[0].Holder.Destroying {
 		diagnostics.Warn(ctx, movesWarning, "%s: if Terraform runs the delete first, that leaves the object for its new resource to adopt. "+
-			"A moved block says the same with no delete.", manifest.Enumerate(handedOver, ", ", 10))
+			"A moved block says the same with no delete.", names)
+	} else if handedOver != nil && occasion.Refusable {
+		diagnostics.Warn(ctx, "Handed over to another resource", "%s. If that resource has to wait for others during apply, Terraform stops this one with "+
+			`"inconsistent final plan". Nothing is deleted then: apply again.`, names)
 	}
 	return leaving, clash(ctx, clashes)
 }
@@ -129,34 +140,41 @@ func (a *Applier) PlanRemovals(ctx context.Context, changes []change.Change, inD
 // giveUp notes that an object is to be deleted, unless another resource wants it
 // and the apply can be told so. A destroy can, by its private state. An update is
 // planned again during apply, and learns only of a resource that is planned there too.
-func (a *Applier) giveUp(c change.Change) (_ change.Change, clashed bool) {
+func (a *Applier) giveUp(c change.Change, occasion Occasion, clashes map[manifest.Ref]claim) change.Change {
 	a.ledger.claim(c.Ref(), func(k *claim) {
 		c.Observed.Shared = k.held && c.Holder.Destroying
 		c.Observed.Claimed = k.taken && (c.Holder.Destroying || c.Ref().HoldsData())
-		if c = change.Decide(c.Case); c.Op == change.Prune {
-			k.deleted, clashed = true, k.held || k.taken
+		if c = change.Decide(c.Case); c.Op != change.Prune {
+			return
+		}
+		if k.deleted, k.refusable = true, occasion.Refusable; k.held || k.taken {
+			clashes[c.Ref()] = *k
 		}
 	})
-	return c, clashed
+	return c
 }
 
-// othersLeaving returns the other holders that this plan destroys. One that lists
-// the same Namespace or CRD is left out: whichever is the last to go deletes that.
-func (a *Applier) othersLeaving(changes []change.Change) (holders []string) {
-	var staying []string
+// othersLeaving returns the other holders that this plan destroys. Those that list
+// the same Namespace or CRD are apart: whichever is the last to go deletes that.
+func (a *Applier) othersLeaving(changes []change.Change) (leaving, sharing []string) {
+	var listers []string
 	for _, c := range changes {
-		if c.Op == change.Prune && c.Holder.Destroying && c.Ref().IsContainer() {
-			staying = append(staying, a.ledger.claim(c.Ref(), nil).listedBy...)
+		if c.Holder.Destroying && c.Ref().IsContainer() {
+			listers = append(listers, a.ledger.claim(c.Ref(), nil).listedBy...)
 		}
 	}
 	a.ledger.with(func() {
 		for holder, marks := range a.ledger.leaving {
-			if marks && staying != nil && !slices.Contains(staying, holder) {
-				holders = append(holders, holder)
+			switch {
+			case !marks || listers == nil || holder == changes[0].Holder.ID:
+			case slices.Contains(listers, holder):
+				sharing = append(sharing, holder)
+			default:
+				leaving = append(leaving, holder)
 			}
 		}
 	})
-	return holders
+	return leaving, sharing
 }
 
 // IsTainted reports whether a create is planned for a tainted resource, whose objects
@@ -188,5 +206,14 @@ func (a *Applier) WarnOfReplacement(ctx context.Context, changes []change.Change
 			own.Leaving = []string{old.Holder.ID}
 		}
 		warnOfContents(ctx, "Replacing", a.countContents(ctx, change.Decide(old), own))
+	}
+}
+
+// planContainerReplacement says what the replacement of one Namespace or CRD, in a
+// resource that stays, comes to.
+func (a *Applier) planContainerReplacement(ctx context.Context, c change.Change) {
+	outcome := a.countContents(ctx, makingRoom(c), Deletion{})
+	if warnOfContents(ctx, "Replacing", outcome); outcome.Op != change.Prune {
+		diagnostics.Warn(ctx, "The apply will fail on "+c.Ref().String(), "%s", problem.Text(cannotReplace(outcome)))
 	}
 }

@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -54,8 +55,10 @@ func (a *Applier) Refresh(ctx context.Context, c change.Case, in Inspection, loo
 	}
 	switch {
 	case live == nil && elsewhere, elsewhere && record.UID == "":
+		record.Found = change.Observed{Gone: true}
 		return Finding{Drift: "the object is not in this cluster"}, nil
 	case live == nil:
+		record.Found = change.Observed{Gone: true}
 		return Finding{Drift: "the object was deleted", Lost: true}, nil
 	case c.Desired != nil && c.Desired.Partial:
 		found.Drift = patchDrift(c, live, in.Show)
@@ -63,10 +66,10 @@ func (a *Applier) Refresh(ctx context.Context, c change.Case, in Inspection, loo
 	}
 	record.UID = cmp.Or(record.UID, live.UID())
 	seen := observe(change.Case{Holder: c.Holder, Record: record}, live).Observed
-	record.Found = change.Observed{Marked: seen.Marked, Recreated: seen.Recreated}
+	record.Found = change.Observed{Marked: seen.Marked, Recreated: seen.Recreated, Gone: live.Terminating()}
 	if record.Left {
 		if found.Lost = !elsewhere && (seen.Marked || seen.Recreated || live.Terminating()); !found.Lost && target.IsContainer() && !c.Observed.Needed {
-			record.Found.Contents = a.contents(ctx, live, Deletion{})
+			record.Found.Contents = a.contents(ctx, c.Holder, live, Deletion{})
 		}
 		return found, nil
 	}
@@ -92,15 +95,21 @@ func (a *Applier) noteRefreshed(ctx context.Context, record *change.Record, live
 
 // FindShared notes which adopted objects another resource has refreshed too. A
 // plan that drops one cannot find that out for its apply, which calls no resource
-// that is unchanged.
-func (a *Applier) FindShared(ctx context.Context, records []change.Record) {
+// that is unchanged. It returns the records less those that were left for that
+// other resource, and that it proves to hold still.
+func (a *Applier) FindShared(ctx context.Context, records []change.Record) []change.Record {
 	for i, record := range records {
-		if record.Contested && !record.Found.Marked && !record.Left {
-			a.awaitOthers(ctx)
-			a.ledger.with(func() { records[i].Contested = a.ledger.refreshed[record.Ref.Key()] > 1 })
-			records[i].Found.Shared = records[i].Contested
+		if !record.Contested || record.Found.Marked || record.Found.Gone {
+			continue
 		}
+		a.awaitOthers(ctx)
+		others := 0
+		if a.ledger.with(func() { others = a.ledger.refreshed[record.Ref.Key()] }); !record.Left {
+			others--
+		}
+		records[i].Contested, records[i].Found.Shared = others > 0, others > 0
 	}
+	return slices.DeleteFunc(records, func(record change.Record) bool { return record.Left && record.Found.Shared })
 }
 
 // expired reports whether an object that is gone, or going, is so by its own

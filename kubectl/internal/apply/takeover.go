@@ -49,13 +49,24 @@ func (w write) adopting() bool { return w.live != nil && (w.live.UID() != w.uid 
 // The last resource to adopt an object holds it.
 func (w write) chooseMark() string {
 	holder := w.live.Holder()
-	if holder == "" && w.holder.Marks || holder != "" && w.adopting() {
+	if holder == "" && w.holder.Marks || w.adopting() && (holder != "" || w.uid == "" && w.mayBeABundles()) {
 		holder = w.holder.ID
 	}
 	if holder == "" {
 		return ""
 	}
 	return w.target.Mark(holder)
+}
+
+// mayBeABundles reports whether the object looks as if a bundle had applied it before there were marks.
+func (w write) mayBeABundles() bool {
+	return annotated(w.live) == nil && (w.isAppliedBy(annotatingManager) || w.live.List("metadata", "managedFields") == nil)
+}
+
+func (w write) isAppliedBy(manager string) bool {
+	return slices.ContainsFunc(w.live.Maps("metadata", "managedFields"), func(entry manifest.Object) bool {
+		return entry.Str("manager") == manager && entry.Str("operation") == "Apply"
+	})
 }
 
 // markers returns the managers of the resource that an adopted object comes from.
@@ -89,9 +100,7 @@ func (w write) ownsClientSideWrites() bool {
 	switch {
 	case w.previous != nil && !w.last.ServerSide:
 		return true
-	case slices.ContainsFunc(w.live.Maps("metadata", "managedFields"), func(entry manifest.Object) bool {
-		return entry.Str("manager") == annotatingManager && entry.Str("operation") == "Apply"
-	}):
+	case w.isAppliedBy(annotatingManager):
 		return false // the annotation no longer shows what was applied client-side
 	}
 	return drift.Dropped(applied, w.sent, w.live) == nil || w.previous != nil && drift.Dropped(applied, w.previous, w.live) == nil

@@ -61,7 +61,7 @@ func Remaining(removals []change.Change, done map[string]change.Change) (records
 			records = append(records, *c.Record)
 		case did.Op == change.Keep:
 			record := *did.Record
-			record.Left, record.Found = true, change.Observed{Contents: did.Observed.Contents}
+			record.Left, record.Found = true, change.Observed{Contents: did.Observed.Contents, Shared: did.Observed.Shared}
 			records = append(records, record)
 		}
 	}

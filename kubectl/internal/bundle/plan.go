@@ -72,6 +72,6 @@ func Refresh(ctx context.Context, applier *apply.Applier, changes []change.Chang
 			found.Drift[c.Key()] = findings[i].Drift
 		}
 	}
-	applier.FindShared(ctx, found.Records)
+	found.Records = applier.FindShared(ctx, found.Records)
 	return found, err
 }

@@ -41,6 +41,10 @@ const (
 	Immutable   Reason = "the server refuses the change as immutable"
 )
 
+// ManifestID is the holder ID of every kubectl_manifest, whose state has no place
+// for one that the delete of a tainted resource would get.
+const ManifestID = "manifest"
+
 // Holder is the resource whose object it is.
 type Holder struct {
 	ID string

@@ -98,9 +98,9 @@ func (c Change) onRecord() Change {
 	return Decide(c.Case)
 }
 
-func (c Change) handedOver() bool { return c.Reason == Claimed && !c.Ref().IsContainer() }
-
-func (c Change) prunes() bool { return c.Desired == nil && !c.handedOver() && c.onRecord().Op == Prune }
+func (c Change) prunes() bool {
+	return c.Desired == nil && c.Reason != Claimed && c.onRecord().Op == Prune
+}
 
 func (c Change) describe(edits string) string {
 	switch c.Op {
@@ -114,7 +114,7 @@ func (c Change) describe(edits string) string {
 		return c.describeWrite(edits)
 	}
 	switch stored := c.onRecord(); {
-	case c.handedOver():
+	case c.Reason == Claimed:
 		return "hand over to another resource"
 	case stored.Op == Keep && c.Record.Left:
 		return ""

@@ -19,7 +19,9 @@ type Observed struct {
 	Immutable []string `json:"immutable,omitempty"`
 	// Exists is set if there is an object where none is on record.
 	Exists bool `json:"-"`
-	// Recreated is set if the object there is not the one on record.
+	// Gone is set if the object on record is absent or terminating, and Recreated if
+	// the one there is another.
+	Gone      bool `json:"gone,omitempty"`
 	Recreated bool `json:"recreated,omitempty"`
 
 	// Marked is set if the object has another resource's mark. Shared is set if it
@@ -42,9 +44,11 @@ type Observed struct {
 // Contents are the objects that would go with a Namespace or CRD, and that the
 // apply does not delete anyway.
 type Contents struct {
-	// Kinds counts them, and Held those that are marked or ask to be kept.
+	// Kinds counts them, Held those that another bundle or chart has marked, and Own
+	// those that this one has, and has been told to keep.
 	Kinds map[string]int `json:"kinds,omitempty"`
 	Held  map[string]int `json:"held,omitempty"`
+	Own   map[string]int `json:"own,omitempty"`
 	// Unknown says why the count is incomplete.
 	Unknown string `json:"unknown,omitempty"`
 }

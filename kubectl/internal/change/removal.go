@@ -11,7 +11,7 @@ const (
 	Claimed      Reason = "another resource takes it over"
 	Needed       Reason = "it holds objects that this resource keeps"
 	Occupied     Reason = "it holds other objects"
-	HoldsHeld    Reason = "it holds objects that another resource holds, or that are to be kept"
+	HoldsHeld    Reason = "it holds objects that another resource holds"
 )
 
 // safeguards is the ownership policy: all the reasons not to delete, in the order
@@ -26,9 +26,12 @@ var safeguards = []struct {
 	{KeepAsked, false, func(c Case) bool { return c.Record.Keep || c.Observed.KeepAsked && c.Holder.Marks }},
 	{Borrowed, false, func(c Case) bool { return c.Record.Borrowed }},
 	{Recreated, false, func(c Case) bool { return c.Observed.Recreated }},
-	{Needed, true, func(c Case) bool { return c.Observed.Needed && !c.Observed.Marked }},
+	{Needed, true, func(c Case) bool {
+		return (c.Observed.Needed || len(c.Observed.Contents.Own) > 0) && !c.Observed.Marked
+	}},
 	{WrittenInRun, false, func(c Case) bool { return c.Observed.WrittenInRun == c.Record.Ref.String() }},
-	{HeldByOther, false, func(c Case) bool { return c.Observed.Marked || c.Observed.Shared }},
+	{HeldByOther, false, func(c Case) bool { return c.Observed.Marked }},
+	{HeldByOther, true, func(c Case) bool { return c.Observed.Shared }}, // the other may be dropping it too
 	{Claimed, true, func(c Case) bool { return c.Observed.Claimed }},
 	{WrittenInRun, true, func(c Case) bool { return c.Observed.WrittenInRun != "" }},
 	{HoldsHeld, true, func(c Case) bool { return c.Holder.Destroying && len(c.Observed.Contents.Held) > 0 }},
@@ -58,7 +61,7 @@ func (c Change) Why() string {
 	case Occupied:
 		return "it holds " + c.Observed.Contents.String()
 	case HoldsHeld:
-		return "it holds " + tally(c.Observed.Contents.Held) + " that another resource holds, or that are to be kept"
+		return "it holds " + tally(c.Observed.Contents.Held) + " that another resource holds"
 	}
 	return string(c.Reason)
 }

@@ -45,35 +45,55 @@ func (t *traffic) passOf(prior Values, private []byte) Pass {
 	return WithoutRefresh
 }
 
-// commandLine returns the CLI's arguments, without dashes. They alone tell some plans
-// from any other, and can be read on Linux alone.
-var commandLine = sync.OnceValue(func() (arguments []string) {
+// invocation is how the CLI was started. That alone tells some plans from any other.
+type invocation struct {
+	command string
+	flags   []string // as name=value or name, without dashes
+}
+
+// cli is zero but on Linux, where a parent's arguments can be read.
+var cli = sync.OnceValue(func() invocation {
 	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", os.Getppid()))
-	for argument := range strings.SplitSeq(string(text), "\x00") {
-		arguments = append(arguments, strings.TrimSuffix(strings.TrimLeft(argument, "-"), "=true"))
-	}
-	return arguments
+	return parseInvocation(strings.Split(string(text), "\x00")[1:])
 })
+
+func parseInvocation(arguments []string) (i invocation) {
+	for _, argument := range arguments {
+		switch last := len(i.flags) - 1; {
+		case strings.HasPrefix(argument, "-"):
+			i.flags = append(i.flags, strings.TrimSuffix(strings.TrimLeft(argument, "-"), "=true"))
+		case i.command == "":
+			i.command = argument
+		case last >= 0 && i.flags[last] == "replace":
+			i.flags[last] += "=" + argument
+		}
+	}
+	return i
+}
+
+func (i invocation) destroys() bool {
+	return i.command == "destroy" || slices.Contains(i.flags, "destroy")
+}
+
+// replaces reports whether the CLI was told to replace a resource of a type. The first
+// call for that resource shows no sign of it, and the second's warnings are dropped.
+func (i invocation) replaces(typeName string) bool {
+	return slices.ContainsFunc(i.flags, func(flag string) bool {
+		return strings.HasPrefix(flag, "replace=") && strings.Contains(flag, typeName+".")
+	})
+}
 
 // RunsDestroy reports whether the CLI was started to destroy. It then makes an
 // ordinary plan first, in which an error blocks the destroy.
-func RunsDestroy() bool { return slices.Contains(commandLine(), "destroy") }
+func RunsDestroy() bool { return cli().destroys() }
 
 // IsFirst reports whether a plan is for certain not the one that Terraform makes
 // again during apply. Only then may it leave unknown what that one will not.
-func (p Pass) IsFirst() bool {
-	arguments := commandLine()
-	command := slices.IndexFunc(arguments[1:], func(argument string) bool { return !strings.HasPrefix(argument, "chdir=") })
-	return p == AfterRefresh || command >= 0 && arguments[1+command] == "plan"
-}
+func (p Pass) IsFirst() bool { return p == AfterRefresh || cli().command == "plan" }
 
-// askedToReplace reports whether the CLI was told to replace a resource of a type. The
-// first call for that resource shows no sign of it, and the second's warnings are dropped.
-func askedToReplace(typeName string) bool {
-	arguments := strings.ReplaceAll(strings.Join(commandLine(), "\n"), "replace\n", "replace=")
-	return slices.ContainsFunc(strings.Split(arguments, "\n"), func(argument string) bool {
-		return strings.HasPrefix(argument, "replace=") && strings.Contains(argument, typeName+".")
-	})
+// MayBeFirst reports whether a plan of an existing resource is not known to be that one.
+func (p Pass) MayBeFirst() bool {
+	return p.IsFirst() || cli().command == "" || slices.Contains(cli().flags, "refresh=false")
 }
 
 // How long it must be quiet for the other resources to have had their turn: to be

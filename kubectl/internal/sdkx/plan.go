@@ -108,7 +108,7 @@ func (s *Server[M, P]) PlanResourceChange(ctx context.Context, req *tfprotov5.Pl
 	if err = errors.Join(priorErr, err); err != nil {
 		return nil, err
 	}
-	p := &Plan[P]{Prior: prior, Pass: s.traffic.passOf(prior, req.PriorPrivate), MayBeReplaced: askedToReplace(req.TypeName)}
+	p := &Plan[P]{Prior: prior, Pass: s.traffic.passOf(prior, req.PriorPrivate), MayBeReplaced: cli().replaces(req.TypeName)}
 	if p.Private, err = ReadPrivate[P](req.PriorPrivate); err != nil {
 		return &tfprotov5.PlanResourceChangeResponse{Diagnostics: ProtocolDiagnostics(ctx, err)}, nil
 	}

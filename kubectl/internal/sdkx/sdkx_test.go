@@ -2,6 +2,7 @@ package sdkx
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -75,4 +76,16 @@ func TestAPlanAwaitsTheOthersOnce(t *testing.T) {
 			t.Error(waited)
 		}
 	})
+}
+
+func TestInvocation(t *testing.T) {
+	for line, want := range map[string]string{
+		"destroy -auto-approve": "destroy true false", "-chdir=plan apply --destroy=true": "apply true false", "apply -var destroy=true destroy": "apply false false",
+		"plan -replace module.m.a.b": "plan false true", "plan -replace=b.b": "plan false false", "": " false false",
+	} {
+		i := parseInvocation(strings.Fields(line))
+		if got := fmt.Sprint(i.command, " ", i.destroys(), i.replaces("a")); got != want {
+			t.Errorf("%s: %s", line, got)
+		}
+	}
 }
