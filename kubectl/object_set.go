@@ -148,7 +148,7 @@ func (o objectSet) wanted(ctx context.Context, values sdkx.Values, kustomization
 // stored is a resource's state, read.
 type stored struct {
 	setState
-	change.Inventory
+	inventory change.Inventory
 	wanted
 }
 
@@ -157,19 +157,19 @@ func (o objectSet) stored(ctx context.Context, state sdkx.Values, withText bool)
 	if s.setState = sdkx.Decode[setState](state); state.IsNull() {
 		return s, nil
 	}
-	if s.Inventory, err = change.ReadInventory(s.setState.Inventory); err != nil {
+	if s.inventory, err = change.ReadInventory(s.Inventory); err != nil {
 		return s, err
 	}
-	if s.setArgs = sdkx.Decode[setArgs](state); withText || slices.ContainsFunc(s.Records, func(r change.Record) bool { return r.Ref.IsContainer() }) {
-		s.wanted, _ = o.wanted(ctx, state, cmp.Or(s.Inventory.Kustomization, s.setArgs.Kustomization), s.Records)
+	if s.setArgs = sdkx.Decode[setArgs](state); withText || slices.ContainsFunc(s.inventory.Records, func(r change.Record) bool { return r.Ref.IsContainer() }) {
+		s.wanted, _ = o.wanted(ctx, state, cmp.Or(s.inventory.Kustomization, s.setArgs.Kustomization), s.inventory.Records)
 	}
 	applied := make(map[string]*change.Desired, len(s.desired))
 	for _, d := range s.desired {
 		applied[d.Key] = d
 	}
-	for i, record := range s.Records {
+	for i, record := range s.inventory.Records {
 		if d := applied[record.Key]; d != nil {
-			s.Records[i].SetApplied(d)
+			s.inventory.Records[i].SetApplied(d)
 		}
 	}
 	return s, nil
@@ -181,7 +181,7 @@ func (a setArgs) holder(id string) change.Holder {
 
 // changesTo decides on every object, with what a plan has found out beyond state.
 func (s stored) changesTo(next wanted, observed map[string]change.Observed) []change.Change {
-	set := change.Set{Holder: next.holder(s.ID), Records: slices.Clone(s.Records), Desired: next.desired, Observed: map[string]change.Observed{}}
+	set := change.Set{Holder: next.holder(s.ID), Records: slices.Clone(s.inventory.Records), Desired: next.desired, Observed: map[string]change.Observed{}}
 	for i, record := range set.Records {
 		// A rule covers an object that leaves the text in the same edit.
 		set.Records[i].Keep = record.Keep || next.rules.over(change.Settings{}, record.Key).Keep
@@ -196,24 +196,24 @@ func (s stored) changesTo(next wanted, observed map[string]change.Observed) []ch
 
 // resumed returns the state of a failed create, as that of the one that carries on with it.
 func resumed(u *apply.Unfinished) (s stored) {
-	s.ID, s.Drift, s.Records = u.Holder, u.Drift, u.Records
+	s.ID, s.Drift, s.inventory.Records = u.Holder, u.Drift, u.Records
 	return s
 }
 
 func (s stored) unfinished() apply.Unfinished {
-	return apply.Unfinished{Holder: s.ID, Records: s.Records, Drift: s.Drift}
+	return apply.Unfinished{Holder: s.ID, Records: s.inventory.Records, Drift: s.Drift}
 }
 
 // removals decides on every object as a destroy does.
 func (s stored) removals(plan planned) []change.Change {
 	holder := s.holder(s.ID)
 	holder.Forgets, holder.Destroying = s.ApplyOnly, true
-	set := change.Set{Holder: holder, Records: s.Records, Observed: map[string]change.Observed{}}
+	set := change.Set{Holder: holder, Records: s.inventory.Records, Observed: map[string]change.Observed{}}
 	mask, _ := s.settings() // no mistake in a path may block a destroy
-	for i, record := range s.Records {
+	for i, record := range s.inventory.Records {
 		set.Observed[record.Key] = plan.destroyCase(holder, &record).Observed
 		if record.Applied == nil {
-			s.Records[i].Hidden = append(record.Hidden, mask.Mask...)
+			s.inventory.Records[i].Hidden = append(record.Hidden, mask.Mask...)
 		}
 	}
 	return set.Changes()

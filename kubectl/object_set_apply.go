@@ -23,7 +23,7 @@ func (o objectSet) apply(ctx context.Context, s *providerMeta, c call) error {
 	prior, err := o.stored(ctx, c.Prior(), true)
 	var next wanted
 	if err == nil {
-		next, err = o.wanted(ctx, c.Planned(), kustomizationOf(c.Config()), prior.Records)
+		next, err = o.wanted(ctx, c.Planned(), kustomizationOf(c.Config()), prior.inventory.Records)
 	}
 	if err != nil {
 		c.Partial(true)
@@ -36,7 +36,7 @@ func (o objectSet) apply(ctx context.Context, s *providerMeta, c call) error {
 		}
 	}
 	changes := prior.changesTo(next, c.Private.Planned.Observed)
-	outcome := bundle.Outcome{Records: prior.Records}
+	outcome := bundle.Outcome{Records: prior.inventory.Records}
 	err = next.Timeouts.within(ctx, verb(c), func(ctx context.Context) (err error) {
 		if o.execute != nil {
 			outcome, err = o.execute(ctx, prior.ID, next, changes)
@@ -73,7 +73,7 @@ func (o objectSet) store(c call, prior stored, next wanted, outcome bundle.Outco
 	switch {
 	case !succeeded && !c.Prior().IsNull():
 		// The records are new, but the old arguments have the update planned again.
-		inventory.Kustomization, err = prior.Inventory.Kustomization, c.KeepPrior(append(o.arguments(), "revision")...)
+		inventory.Kustomization, err = prior.inventory.Kustomization, c.KeepPrior(append(o.arguments(), "revision")...)
 	case kustomizationOf(c.Planned()) == manifest.Masked:
 		inventory.Kustomization = next.Kustomization
 	}
@@ -95,16 +95,16 @@ func (o objectSet) refresh(ctx context.Context, s *providerMeta, c call, values 
 		return err
 	}
 	in := s.inspection(c.Private, state.DriftEngine, state.ShowDriftValues)
-	in.Unfinished = state.Unfinished
-	found, err := bundle.Refresh(ctx, s.Applier, change.Set{Holder: state.holder(state.ID), Records: state.Records, Desired: state.desired}.Changes(), in)
+	in.Unfinished = state.inventory.Unfinished
+	found, err := bundle.Refresh(ctx, s.Applier, change.Set{Holder: state.holder(state.ID), Records: state.inventory.Records, Desired: state.desired}.Changes(), in)
 	if err != nil {
 		return err
 	}
-	if state.Records, state.Drift = found.Records, found.Drift; state.Unfinished {
+	if state.inventory.Records, state.Drift = found.Records, found.Drift; state.inventory.Unfinished {
 		s.Leave(state.unfinished())
 	}
 	s.learnCluster(ctx, c.Private, found.Confirmed)
-	return c.Store(sdkx.Attributes{"drift": found.Drift, "inventory": state.Inventory.String()})
+	return c.Store(sdkx.Attributes{"drift": found.Drift, "inventory": state.inventory.String()})
 }
 
 func (o objectSet) destroy(ctx context.Context, s *providerMeta, c call) error {
@@ -131,18 +131,18 @@ func (o objectSet) destroy(ctx context.Context, s *providerMeta, c call) error {
 // carriedOnBy reports whether this delete is only Terraform's way to try a failed
 // create again. It then leaves the records for that create, and deletes nothing.
 func (s stored) carriedOnBy(ctx context.Context, meta *providerMeta, plan planned) bool {
-	if !s.Unfinished || !plan.Creates {
+	if !s.inventory.Unfinished || !plan.Creates {
 		return false
 	}
 	slices.Sort(plan.Keys)
-	if plan.Keys != nil && !slices.ContainsFunc(s.Records, func(r change.Record) bool { _, found := slices.BinarySearch(plan.Keys, r.Key); return found }) {
+	if plan.Keys != nil && !slices.ContainsFunc(s.inventory.Records, func(r change.Record) bool { _, found := slices.BinarySearch(plan.Keys, r.Key); return found }) {
 		return false // the new text has none of the objects
 	}
 	unfinished := s.unfinished()
 	unfinished.Keys = plan.Keys
 	meta.Leave(unfinished)
-	keys := make([]string, len(s.Records))
-	for i, record := range s.Records {
+	keys := make([]string, len(s.inventory.Records))
+	for i, record := range s.inventory.Records {
 		keys[i] = record.Key
 	}
 	diagnostics.Warn(ctx, "The objects of the create that failed stay for the next try",

@@ -38,7 +38,7 @@ func (o objectSet) plan(ctx context.Context, s *providerMeta, p *plan) error {
 	}
 	next, kustomization := prior.wanted, kustomizationOf(p.Config)
 	if p.Changed(o.arguments()...) || kustomization != next.Kustomization || next.desired == nil {
-		if next, err = o.wanted(ctx, p.Planned(), kustomization, prior.Records); err != nil {
+		if next, err = o.wanted(ctx, p.Planned(), kustomization, prior.inventory.Records); err != nil {
 			return err
 		}
 	}

@@ -71,7 +71,7 @@ func strandedReferences(documents []manifest.Document, namespace string) (strand
 func warnOfUnknownText(ctx context.Context, p *plan, prior stored) {
 	args := sdkx.Decode[setArgs](p.Planned())
 	var data, others, jobs []string
-	for _, record := range prior.Records {
+	for _, record := range prior.inventory.Records {
 		switch {
 		case record.Keep:
 		case record.Ref.HoldsData():

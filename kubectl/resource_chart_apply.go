@@ -151,13 +151,13 @@ func destroyChart(ctx context.Context, s *providerMeta, c call) error {
 		hooks := s.hookRunner(args, state.setArgs, state.ID)
 		run := func(event chart.Event, without string) error {
 			// A create that never got past its first hooks has released nothing.
-			if args.SkipHooks || state.Unfinished && !release.HalfDone || chart.Hooks(release.Documents, event) == nil || namespaceIsGone(ctx, s.Client, args.namespace()) {
+			if args.SkipHooks || state.inventory.Unfinished && !release.HalfDone || chart.Hooks(release.Documents, event) == nil || namespaceIsGone(ctx, s.Client, args.namespace()) {
 				return nil
 			}
 			return problem.Detail(hooks.Run(ctx, release.Documents, event), "Destroy again to run the hook again. To go on without it, "+without)
 		}
 		// After a destroy that failed later on, what these hooks need is gone with the rest.
-		if carriedOn, hooks.Records = false, state.Records; chart.Hooks(release.Documents, chart.PreDelete) != nil && !allDeleted(ctx, s.Client, state.Records) {
+		if carriedOn, hooks.Records = false, state.inventory.Records; chart.Hooks(release.Documents, chart.PreDelete) != nil && !allDeleted(ctx, s.Client, state.inventory.Records) {
 			if err := run(chart.PreDelete, "first apply skip_hooks = true."); err != nil {
 				return err
 			}

@@ -74,7 +74,7 @@ func (a *Applier) Refresh(ctx context.Context, c change.Case, in Inspection, loo
 		return found, nil
 	}
 	if !in.Unfinished {
-		a.noteRefreshed(ctx, record, live)
+		a.noteRefreshed(ctx, record)
 	}
 	if record.Checked() {
 		found.Drift, err = a.drift(ctx, c, target, live, in, elsewhere)
@@ -82,7 +82,7 @@ func (a *Applier) Refresh(ctx context.Context, c change.Case, in Inspection, loo
 	return found, err
 }
 
-func (a *Applier) noteRefreshed(ctx context.Context, record *change.Record, live manifest.Object) {
+func (a *Applier) noteRefreshed(ctx context.Context, record *change.Record) {
 	key, holders := record.Ref.Key(), 0
 	a.ledger.with(func() {
 		a.ledger.refreshed[key]++

@@ -8,17 +8,13 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness"
 )
 
-func desired(t *testing.T, text string, edit ...func(*Desired)) *Desired {
+func desired(t *testing.T, text string) *Desired {
 	t.Helper()
 	stream, err := manifest.Parse("test", text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := NewDesired(stream.Documents[0].Object, Settings{})
-	for _, apply := range edit {
-		apply(d)
-	}
-	return d
+	return NewDesired(stream.Documents[0].Object, Settings{})
 }
 
 func applied(d *Desired) *Record {

@@ -35,7 +35,7 @@ func TestDecode(t *testing.T) {
 		}
 	}()
 	Decode[struct {
-		Name string `tf:"nmae"`
+		Name string `tf:"names"`
 	}](Values{cty.NullVal(values.Type())})
 }
 
