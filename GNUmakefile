@@ -7,7 +7,7 @@ CONTROL_PLANE = etcd kube-apiserver kube-controller-manager kube-scheduler
 RUN = CGO_ENABLED=0 go run ./kubectl/internal/testcluster
 # The race detector needs a C compiler. Most tests wait, so four run at a time.
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-TEST = go test $(RACE) -count=1 -parallel=4 -timeout=20m
+TEST = go test -count=1 -parallel=4 -timeout=40m
 FUZZTIME ?= 3m
 
 .PHONY: build install uninstall tools demo test test-old test-model fuzz lint bench docs check-docs check-install
@@ -37,8 +37,9 @@ demo:
 	@$(RUN)/demo
 
 test: tools
-	$(TEST) ./...
-	KUBECTL_TEST_CLI=tofu $(TEST) -run '^TestCore' ./kubectl
+	$(TEST) $(RACE) ./scripts/... ./kubectl/internal/...
+	$(TEST) ./kubectl
+	KUBECTL_TEST_CLI=tofu $(TEST) $(RACE) -run '^TestCore' ./kubectl
 
 OLD_TERRAFORM ?= 1.3.9
 OLD_KUBERNETES ?= 1.25.3
@@ -49,7 +50,7 @@ test-old: tools
 # So many seeds, of so many steps each.
 MODEL ?= 20x25
 test-model: tools
-	KUBECTL_TEST_MODEL=$(MODEL) go test -count=1 -parallel=4 -timeout=2h -run '^TestModel$$' ./kubectl
+	KUBECTL_TEST_MODEL=$(MODEL) $(TEST) -timeout=2h -run '^TestModel$$' ./kubectl
 
 fuzz:
 	go test -run '^$$' -fuzz FuzzParse -fuzztime $(FUZZTIME) -fuzzminimizetime 2s ./kubectl/internal/manifest

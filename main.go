@@ -56,7 +56,7 @@ func tune() {
 		}
 	}
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(250)
+		debug.SetGCPercent(200)
 	}
 	// That headroom would triple the peak for the largest input.
 	if os.Getenv("GOMEMLIMIT") == "" {

@@ -14,7 +14,6 @@ import (
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/change"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/diagnostics"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/manifest"
-	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/readiness"
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/sdkx"
 )
 
@@ -133,9 +132,7 @@ func (o objectSet) wanted(ctx context.Context, values sdkx.Values, kustomization
 		s := base
 		s.Keep = object.AsksToBeKept()
 		s = w.rules.over(s, key)
-		if s.Keep = s.Keep || w.ApplyOnly; object.Ref().GroupKind() == manifest.CRDKind {
-			s.Criteria.Rules = readiness.Rollouts // its objects cannot do without
-		}
+		s.Keep = s.Keep || w.ApplyOnly
 		return s
 	})
 	for i := 0; i < len(w.own) && err == nil; i++ {

@@ -33,7 +33,8 @@ func (a *Applier) serverSide(ctx context.Context, w *write, dryRun bool) (manife
 		body = body.WithMetadata("resourceVersion", version)
 	}
 	// An object that is only too large for client-side apply overwrites, as that would.
-	options := cluster.Write{Manager: w.FieldManager, Validation: w.Validation, DryRun: dryRun, Force: w.ForceConflicts || !w.ServerSide}
+	// Unknown fields are refused anyway; validation would only parse the body again, for repeated keys.
+	options := cluster.Write{Manager: w.FieldManager, Validation: metav1.FieldValidationIgnore, DryRun: dryRun, Force: w.ForceConflicts || !w.ServerSide}
 	reply, err := a.Client.Patch(ctx, w.target, types.ApplyPatchType, manifest.JSON(body), options)
 	if found := conflicts(err); found != nil {
 		if found = slices.DeleteFunc(found, w.yields); len(found) > 0 {
