@@ -40,8 +40,8 @@ func TestRealIngressNginxAndKarpenter(t *testing.T) {
 	})
 }
 
-// upgradeBundle installs each manifest over the one before, then destroys the last.
-// It returns the last one's plan.
+// upgradeBundle installs each manifest over the one before, goes back to the first,
+// and destroys it. It returns the last one's plan.
 func (e *env) upgradeBundle(arguments string, files ...string) (plan output) {
 	e.Helper()
 	for i, file := range files {
@@ -54,6 +54,11 @@ func (e *env) upgradeBundle(arguments string, files ...string) (plan output) {
 		e.requests()
 		e.planIsEmpty()
 		e.expectRequests(e.requests(), writes, "", 0)
+	}
+	if len(files) > 1 {
+		e.config(block("kubectl_bundle", "bundle", fmt.Sprintf("yaml_body = file(%q)", e.real(files[0])), arguments))
+		e.apply()
+		e.planIsEmpty()
 	}
 	e.destroy()
 	return plan
