@@ -18,13 +18,15 @@ import (
 
 const platform = runtime.GOOS + "_" + runtime.GOARCH
 
-// guideCommands returns the shell blocks of the migration guide, by heading.
-func guideCommands(e *env) map[string][]string {
+func guideCommands(e *env) map[string][]string { return e.codeBlocks("guides/migration.md", "shell") }
+
+// codeBlocks returns a page's blocks in one language, by heading.
+func (e *env) codeBlocks(page, language string) map[string][]string {
 	blocks, heading := map[string][]string{}, ""
-	for _, match := range regexp.MustCompile("(?ms)^#+ ([^\n]*)|^```(\\w+)\n(.*?)^```").FindAllStringSubmatch(e.read("../docs/guides/migration.md"), -1) {
+	for _, match := range regexp.MustCompile("(?ms)^#+ ([^\n]*)|^```(\\w+)\n(.*?)^```").FindAllStringSubmatch(e.read("../docs/"+page), -1) {
 		if match[1] != "" {
 			heading = match[1]
-		} else if match[2] == "shell" {
+		} else if match[2] == language {
 			blocks[heading] = append(blocks[heading], match[3])
 		}
 	}
