@@ -276,3 +276,13 @@ func TestChartDestroyIsCarriedOn(t *testing.T) {
 	e.start("destroy").fails("post-delete hook Job after")
 	output{e, e.written()}.has("-after after").lacks("before")
 }
+
+func TestChartThatAdoptsStillShowsItsChanges(t *testing.T) {
+	e := newEnv(t)
+	e.create(configMap("found", "a: theirs"))
+	e.writeChart("1.0.0", configMap("found", "a: theirs"), configMap("fresh", ""), hook(configMap("greeting", ""), "post-install"))
+	e.config(localChart())
+	e.terraform("plan", "-out=saved").has(`"ConfigMap/$NS/fresh" = "add"`, `"post-install hooks" = "run ConfigMap greeting"`, "adopt")
+	e.terraform("apply", "saved")
+	e.planIsEmpty()
+}

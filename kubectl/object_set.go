@@ -22,6 +22,8 @@ type objectSet struct {
 	// content returns the documents of a state or a plan, and sources are the attributes that it reads.
 	content func(ctx context.Context, values sdkx.Values, kustomization string) (setContent, error)
 	sources []string
+	// If set, describe adds to a plan's `changes`.
+	describe func(changes map[string]string)
 	// If set, execute takes the place of bundle.Apply, and aroundDestroy calls deleteObjects.
 	execute       func(ctx context.Context, id string, next wanted, changes []change.Change) (bundle.Outcome, error)
 	aroundDestroy func(ctx context.Context, state stored, deleteObjects func() error) error

@@ -53,6 +53,9 @@ func (o objectSet) plan(ctx context.Context, s *providerMeta, p *plan) error {
 	for _, d := range next.desired {
 		objects[d.Key] = d.Object.Ref().APIVersion
 	}
+	if o.describe != nil {
+		o.describe(account.Changes)
+	}
 	p.Set("objects", objects)
 	p.Set("changes", account.Changes)
 	if p.Pass.IsFirst() {

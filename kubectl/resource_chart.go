@@ -49,10 +49,9 @@ type chartInputs struct {
 
 type chartArgs struct {
 	chartInputs
-	SkipHooks bool              `tf:"skip_hooks"`
-	Timeouts  timeouts          `tf:"timeouts"`
-	Rendered  string            `tf:"rendered"`
-	Changes   map[string]string `tf:"changes"`
+	SkipHooks bool     `tf:"skip_hooks"`
+	Timeouts  timeouts `tf:"timeouts"`
+	Rendered  string   `tf:"rendered"`
 }
 
 // chartVersion are the attributes that say which chart was found.

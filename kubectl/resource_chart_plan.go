@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/internal/chart"
@@ -41,12 +40,11 @@ func planChart(ctx context.Context, s *providerMeta, p *plan) error {
 		return err
 	}
 	p.Set("rendered", step.String())
+	set.describe = func(changes map[string]string) { describeStep(changes, step, args) }
 	err = set.plan(ctx, s, p)
 	p.Unknown("rendered", "notes")
 	p.Set("revision", chartRevision(step, p.Prior))
-	if p.Planned().Known("changes") && p.Planned().Known("skip_hooks") {
-		p.Set("changes", describeStep(step, sdkx.Decode[chartArgs](p.Planned())))
-	} else {
+	if !p.Planned().Known("skip_hooks") {
 		p.Unknown("changes")
 	}
 	return err
@@ -129,9 +127,7 @@ func answers(ctx context.Context, client *cluster.Client) bool {
 }
 
 // describeStep adds the hooks, and the fields that get new generated values, to `changes`.
-func describeStep(step *chart.Step, args chartArgs) map[string]string {
-	all := map[string]string{}
-	maps.Copy(all, args.Changes)
+func describeStep(changes map[string]string, step *chart.Step, args chartArgs) {
 	for _, d := range chart.Objects(step.Documents, false) {
 		var fields []string
 		for _, at := range d.Generated {
@@ -139,8 +135,8 @@ func describeStep(step *chart.Step, args chartArgs) map[string]string {
 		}
 		ref := d.Object.Ref()
 		for _, ref.Namespace = range []string{cmp.Or(ref.Namespace, args.namespace()), ""} {
-			if text := all[ref.Key()]; fields != nil && text != "" && text != "add" {
-				all[ref.Key()] += "\ngenerated anew at apply: " + manifest.Enumerate(fields, ", ", 8)
+			if text := changes[ref.Key()]; fields != nil && text != "" && text != "add" {
+				changes[ref.Key()] += "\ngenerated anew at apply: " + manifest.Enumerate(fields, ", ", 8)
 			}
 		}
 	}
@@ -154,8 +150,7 @@ func describeStep(step *chart.Step, args chartArgs) map[string]string {
 			names = append(names, fmt.Sprint(hook.Object.Ref().Kind, " ", name))
 		}
 		if names != nil && !args.SkipHooks {
-			all[string(event)+" hooks"] = "run " + strings.Join(names, ", ")
+			changes[string(event)+" hooks"] = "run " + strings.Join(names, ", ")
 		}
 	}
-	return all
 }
