@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov5/tf5server"
 
 	"github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl"
+	_ "github.com/terraform-provider-kubectl/terraform-provider-kubectl/kubectl/startup"
 )
 
 const address = "terraform.local/local/kubectl"
@@ -33,7 +33,7 @@ func main() {
 	if *debugging {
 		options = append(options, tf5server.WithManagedDebug())
 	} else {
-		tune()
+		silenceUnreadLogs()
 	}
 	log.SetFlags(0) // Terraform adds the time, and looks for the level at the start of a line
 	// Under another provider's address, nothing else tells which of the two runs.
@@ -44,22 +44,14 @@ func main() {
 	}
 }
 
-// tune drops work that nobody would see the result of.
-func tune() {
-	// Unless told otherwise, the SDK formats every trace line, and Terraform
-	// parses it, even when no log is kept.
+// Unless told otherwise, the SDK formats every trace line, and Terraform parses it,
+// even when no log is kept.
+func silenceUnreadLogs() {
 	if !slices.ContainsFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "TF_LOG") && !strings.HasSuffix(variable, "=")
 	}) {
 		for _, logger := range []string{"SDK", "SDK_PROTO", "SDK_MUX", "SDK_HELPER_SCHEMA", "SDK_FRAMEWORK", "PROVIDER_KUBECTL"} {
 			_ = os.Setenv("TF_LOG_"+logger, "off") // the name is valid
 		}
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(200)
-	}
-	// That headroom would triple the peak for the largest input.
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(1 << 30)
 	}
 }

@@ -15,12 +15,13 @@ import (
 )
 
 const (
-	// writers is how many requests are in flight. The token bucket sets their rate.
-	writers = 16
+	// writers is how many requests are in flight: enough for etcd to commit them in
+	// batches, and far below what the server queues for one user. The token bucket sets their rate.
+	writers = 64
 	// together is for waits, which must all run at once and cost nothing meanwhile.
 	together = -1
 	// maxFailures ends a run in which everything fails alike, each after its retries.
-	maxFailures = writers
+	maxFailures = 16
 )
 
 // each runs work on all changes, and reports the failures under their objects' names.

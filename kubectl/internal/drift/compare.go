@@ -145,7 +145,7 @@ func (c *comparison) list(at manifest.Path, s shape, want, live []any, whole boo
 				c.changes = append(c.changes, Change{Path: at.Index(i), Live: live[i]})
 			case i >= len(live):
 				c.changes = append(c.changes, Change{Path: at.Index(i), Want: want[i]})
-			default:
+			case whole || !manifest.Equal(want[i], live[i]): // spares a walk of a CRD's schemas
 				c.value(at.Index(i), s.element(), want[i], live[i], true)
 			}
 		}
