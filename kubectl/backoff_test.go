@@ -71,7 +71,8 @@ func TestBacksOffFromAServerThatIsShortOfSeats(t *testing.T) {
 	// The audit log has the refused requests too.
 	refused := e.requests().count(writes, "/configmaps") - n
 	t.Logf("%d writes were refused", refused)
-	if refused == 0 || refused > n/4 {
+	const inFlight = 64 // these are sent before the first refusal comes back
+	if refused == 0 || refused > inFlight+n/4 {
 		t.Errorf("the server must refuse some of %d writes, and the provider must then hold back", n)
 	}
 	e.planIsEmpty()

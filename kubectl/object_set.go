@@ -160,7 +160,7 @@ func (o objectSet) stored(ctx context.Context, state sdkx.Values, withText bool)
 		return s, err
 	}
 	if s.setArgs = sdkx.Decode[setArgs](state); withText || slices.ContainsFunc(s.inventory.Records, func(r change.Record) bool { return r.Ref.IsContainer() }) {
-		s.wanted, _ = o.wanted(ctx, state, cmp.Or(s.inventory.Kustomization, s.setArgs.Kustomization), s.inventory.Records)
+		s.wanted, _ = o.wanted(ctx, state, cmp.Or(s.inventory.Kustomization, s.Kustomization), s.inventory.Records)
 	}
 	applied := make(map[string]*change.Desired, len(s.desired))
 	for _, d := range s.desired {
