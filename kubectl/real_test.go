@@ -66,8 +66,12 @@ func (e *env) upgradeBundle(arguments string, files ...string) (plan output) {
 
 func TestRealArgoCD(t *testing.T) {
 	e := newEnv(t)
-	e.upgradeBundle(`default_namespace = "$NS"`, "argocd-v2.14.11.yaml", "argocd-v3.5.1.yaml").has(
-		"$NS/argocd-application-controller: newly grants create, delete, get, list, patch, update, watch on applicationsets.argoproj.io",
+	// The README shows this resource, and lines of this plan.
+	readme := func(language string) string {
+		return strings.NewReplacer(`= "argocd"`, `= "$NS"`, "/argocd/", "/$NS/").Replace(e.codeBlocks("../README.md", language)["terraform-provider-kubectl"][0])
+	}
+	_, arguments, _ := strings.Cut(strings.TrimSuffix(readme("hcl"), "}\n"), `file("install.yaml")`)
+	e.upgradeBundle(arguments, "argocd-v2.14.11.yaml", "argocd-v3.5.1.yaml").has(strings.Split(strings.TrimSpace(readme("text")), "\n")...).has(
 		"$NS/argocd-applicationset-controller: newly grants create on leases.coordination.k8s.io; get, update on leases.coordination.k8s.io named",
 		`"quay.io/argoproj/argocd:v2.14.11" -> "quay.io/argoproj/argocd:v3.5.1"`, "47 descriptions changed")
 	e.absent("Deployment/argocd-server", "CustomResourceDefinition/applicationsets.argoproj.io")
