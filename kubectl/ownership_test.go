@@ -220,6 +220,34 @@ func TestMovesInTwoApplies(t *testing.T) {
 	}
 }
 
+func TestAMoveThatIsCalledOff(t *testing.T) {
+	declare := map[string]func(label, text string) string{
+		"bundle":   func(label, text string) string { return namedBundle(label, "", text) },
+		"manifest": func(label, text string) string { return resource(label, text) },
+	}
+	for _, route := range [][2]string{{"bundle", "bundle"}, {"bundle", "manifest"}, {"manifest", "bundle"}, {"manifest", "manifest"}} {
+		t.Run(route[0]+" to "+route[1], func(t *testing.T) {
+			e := newEnv(t)
+			var from, to []string
+			for i, text := range []string{configMap("c", ""), object("Secret", "s", ""), ownNamespace} {
+				from, to = append(from, declare[route[0]](fmt.Sprint("from", i), text)), append(to, declare[route[1]](fmt.Sprint("to", i), text))
+			}
+			objects := []string{"ConfigMap/c", "Secret/s", "Namespace/$NS-own"}
+			e.config(from...)
+			e.apply()
+			unchanged := e.uids(objects...)
+			e.config(append(to, from...)...)
+			e.apply()
+			e.config(from...)
+			e.apply().has("left in the cluster, because another resource holds it")
+			unchanged()
+			e.planIsEmpty().lacks("Warning")
+			e.destroy()
+			e.absent(objects[:2]...)
+		})
+	}
+}
+
 func TestMovesInOneApply(t *testing.T) {
 	e := newEnv(t)
 	a, b, data := configMap("a", ""), configMap("b", ""), claim("data", "")

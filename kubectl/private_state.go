@@ -75,12 +75,20 @@ func (p *privateState) UnmarshalJSON(text []byte) error {
 	return cmp.Or(change.CheckFormat(p.Format), err)
 }
 
-// remember passes on to the apply what the plan has learnt beyond state.
+// remember passes on to the apply what the plan knows, unless the apply assumes just
+// that: an update starts from what the refresh found, and a destroy from nothing.
 func (p *planned) remember(changes ...change.Change) {
 	p.Observed = map[string]change.Observed{}
 	for _, c := range changes {
-		if o := c.Observed; c.Record != nil && (o.Marked || !reflect.DeepEqual(o, c.Record.Found)) {
-			p.Observed[c.Key()] = o
+		if c.Record == nil {
+			continue
+		}
+		assumed := c.Record.Found
+		if c.Holder.Destroying {
+			assumed = change.Observed{}
+		}
+		if !reflect.DeepEqual(c.Observed, assumed) {
+			p.Observed[c.Key()] = c.Observed
 		}
 	}
 }
