@@ -248,6 +248,35 @@ func TestAMoveThatIsCalledOff(t *testing.T) {
 	}
 }
 
+func TestAnAdoptionWhoseWriteIsLost(t *testing.T) {
+	for name, existing := range map[string][]string{"in a create": nil, "in an update": {namedBundle("to", "", configMap("own", ""))}} {
+		t.Run(name, func(t *testing.T) {
+			e := newEnv(t)
+			from, to := namedBundle("from", `field_manager = "from"`, configMap("c", "kept: x, dropped: x")), namedBundle("to", "", configMap("c", "kept: z"), configMap("own", ""))
+			e.config(append(existing, from)...)
+			e.apply()
+			unchanged := e.uids("ConfigMap/c")
+			e.config(from, to, provider("apply_retry_count = 0"))
+			e.intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+				if isWrite(r) && !r.URL.Query().Has("dryRun") && strings.HasSuffix(r.URL.Path, "/c") {
+					testcluster.Reset(w, r, next)
+				}
+				next.ServeHTTP(w, r)
+			})
+			e.start("apply").fails("ConfigMap $NS/c")
+			e.connect(shared.URL)
+			e.config(to)
+			e.apply()
+			unchanged()
+			e.equal(e.get("ConfigMap/c")["data"], `{"kept":"z"}`)
+			e.equal(e.get("ConfigMap/c").Holder(), e.state("to").Str("id"))
+			e.planIsEmpty()
+			e.destroy()
+			e.absent("ConfigMap/c")
+		})
+	}
+}
+
 func TestMovesInOneApply(t *testing.T) {
 	e := newEnv(t)
 	a, b, data := configMap("a", ""), configMap("b", ""), claim("data", "")

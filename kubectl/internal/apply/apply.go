@@ -3,6 +3,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -167,7 +168,10 @@ func (a *attempt) run(ctx context.Context) error {
 		a.mayHaveCreated = true
 	}
 	if err != nil && (cluster.MayHaveLanded(err) || ctx.Err() != nil) {
-		a.note(target, live, foreign).Pending = true
+		record := a.note(target, live, foreign)
+		if record.Pending = true; foreign {
+			record.Origin = cmp.Or(record.Origin, change.Adopting)
+		}
 	}
 	if a.Live = reply; err != nil || reply.Terminating() {
 		return err

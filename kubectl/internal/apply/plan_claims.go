@@ -24,15 +24,16 @@ func (a *Applier) Claim(ctx context.Context, changes []change.Change) error {
 		if c.Writes() && !c.Desired.Partial && c.Ref().GroupKind() == manifest.CRDKind {
 			a.ledger.with(func() { a.ledger.definitions = append(a.ledger.definitions, c.Desired.Object) })
 		}
+		takes := c.Desired != nil && (c.Record == nil || c.Reason == change.Renamed || c.Record.Origin == change.Adopting)
 		if c.Record != nil {
-			holds := c.Desired != nil && c.Reason != change.Renamed
+			holds := c.Desired != nil && !takes
 			if now := a.ledger.claim(c.Record.Ref, func(k *claim) {
 				k.listedBy, k.held, k.bySet = append(k.listedBy, c.Holder.ID), k.held || holds, k.bySet || c.Holder.Marks
 			}); now.deleted && holds {
 				clashes[c.Record.Ref] = now
 			}
 		}
-		if c.Record != nil && c.Reason != change.Renamed || c.Desired.RefuseExisting {
+		if !takes || c.Desired.RefuseExisting {
 			continue
 		}
 		// A plan may not know whether a kind has namespaces, so it allows for both.

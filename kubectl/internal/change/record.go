@@ -61,6 +61,8 @@ const (
 	Imported = "import"
 	// Moved is an object that another tool has applied from a text that we know.
 	Moved = "moved"
+	// Adopting is somebody else's object, whose first write may not have landed.
+	Adopting = "adopting"
 )
 
 // Written is what one write of an object leaves for the next, and for the drift check.
