@@ -243,10 +243,15 @@ func TestModel(t *testing.T) {
 			m.broken, m.formerly = nobody, [7]int{}
 			m.config(m.blocks()...)
 			said := m.destroy().lacks(canary)
-			// With every holder gone, only what a failed create had found there may stay.
-			borrowed := regexp.MustCompile(`[^.]* was left in the cluster, because it was there before`).FindAllString(squeeze(said.text), -1)
+			// With every holder gone, only what a failed create had found there may stay,
+			// and the namespace of an object that was left for a resource that never took it.
+			reasons := "it was there before"
+			if m.abandoned[innerThing] && m.get(things[innerThing].key()).Holder() != "" {
+				reasons += "|it holds 1 object"
+			}
+			excused := regexp.MustCompile(`[^.]* was left in the cluster, because (`+reasons+`)`).FindAllString(squeeze(said.text), -1)
 			for i, uid := range m.live() {
-				if uid != "" && !m.abandoned[i] && !strings.Contains(strings.Join(borrowed, " "), m.expand(things[i].name)) {
+				if uid != "" && !m.abandoned[i] && !strings.Contains(strings.Join(excused, " "), m.expand(things[i].name)) {
 					m.Fatalf("%s has outlived the destroy:\n%s", things[i].key(), said.text)
 				}
 			}
