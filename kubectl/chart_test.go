@@ -53,6 +53,29 @@ func TestCoreChartLifecycle(t *testing.T) {
 	e.exist(widgetCRDName)
 }
 
+func TestChartSkipsCRDs(t *testing.T) {
+	e := newEnv(t)
+	e.writeChart("1.0.0", configMap("settings", ""))
+	e.write("app/crds/widgets.yaml", widgetCRD)
+	e.config(localChart("skip_crds = true"))
+	e.apply()
+	e.exist("ConfigMap/settings")
+	e.absent(widgetCRDName)
+
+	e.config(localChart(""))
+	e.apply()
+	e.exist(widgetCRDName)
+	uid := e.get(widgetCRDName).UID()
+
+	// A CRD that is skipped later stays.
+	e.config(localChart("skip_crds = true"))
+	e.apply()
+	e.planIsEmpty()
+	e.destroy()
+	e.exist(widgetCRDName)
+	e.equal(e.get(widgetCRDName).UID(), uid)
+}
+
 func TestChartHooks(t *testing.T) {
 	e := newEnv(t)
 	image := func(name string) string { return `"{{ .Values.` + name + ` | default "fine" }}"` }
